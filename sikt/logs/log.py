@@ -1,0 +1,64 @@
+"""The checked log that every reader ends in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.schema import SKILL_JOINER
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Answers in the order they were given, one per row of `frame`.
+
+    `frame` has a default index and the columns of `schema.COLUMNS`. `source`, `stu_id`, `q_id` and
+    `k_id` are categoricals of text (`k_id` may be missing; several skills are sorted and joined by
+    `~~`), `row` is an integer, `use_time` float seconds, `is_right` int8 and `ts` a naive
+    datetime64[us]. `extra` holds the upload's other columns, row for row, or has no columns.
+    """
+
+    frame: pd.DataFrame
+    extra: pd.DataFrame = field(default_factory=pd.DataFrame)
+    summary: Any = None
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def take(self, keep: NDArray[Any]) -> Log:
+        """The log of some answers only, given as a boolean mask or as rising positions."""
+        frame = self.frame.iloc[keep].reset_index(drop=True)
+        for name in ("stu_id", "q_id", "k_id"):
+            frame[name] = frame[name].cat.remove_unused_categories()
+        extra = self.extra.iloc[keep].reset_index(drop=True) if self.extra.shape[1] else self.extra
+        return replace(self, frame=frame, extra=extra)
+
+    def codes(self, column: str) -> NDArray[np.int32]:
+        """Each answer's position in the column's categories; -1 where it is missing."""
+        return np.asarray(self.frame[column].cat.codes, dtype=np.int32)
+
+    @cached_property
+    def by_skill(self) -> pd.DataFrame:
+        """One row per answer and single skill, in answer order: `position` and `skill`.
+
+        Answers without a skill are listed under `NO_SKILL`.
+        """
+        sets = [text.split(SKILL_JOINER) for text in self.frame["k_id"].cat.categories]
+        codes = self.codes("k_id")
+        if (codes < 0).any():
+            sets.append([NO_SKILL])
+        skills = pd.Categorical([skill for names in sets for skill in names])
+        sizes = np.array([len(names) for names in sets], dtype=np.int64)
+        each = sizes[codes]
+        position = np.repeat(np.arange(len(self)), each)
+        shift = np.cumsum(sizes)[codes] - np.cumsum(each)
+        member = np.arange(len(position)) + shift[position]
+        return pd.DataFrame({"position": position, "skill": skills[member]})
+
+
+NO_SKILL = "(no skill)"
