@@ -1,0 +1,41 @@
+"""The SIKT dashboard. Start it with `sikt app` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from sikt.paths import ROOT
+from sikt.ui.server import lifespan
+from sikt.ui.shell import run_page
+
+SECTIONS = {
+    "": [("data", "Data", "upload_file")],
+    "Teaching": [
+        ("class", "Class", "groups"),
+        ("student", "Student", "person"),
+        ("questions", "Questions", "quiz"),
+    ],
+    "Research": [
+        ("predictions", "Predictions", "monitoring"),
+        ("what_matters", "What matters", "bubble_chart"),
+        ("one_answer", "One answer", "waterfall_chart"),
+        ("ablation", "Ablation", "toggle_off"),
+        ("train", "Train", "model_training"),
+        ("paper", "The paper", "article"),
+    ],
+}
+
+
+def main() -> None:
+    """Run the page that the visitor asked for."""
+    st.set_page_config(layout="wide", initial_sidebar_state=230)
+    pages = {
+        section: [
+            st.Page(ROOT / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:")
+            for name, title, icon in entries
+            if (ROOT / "pages" / f"{name}.py").exists()
+        ]
+        for section, entries in SECTIONS.items()
+    }
+    run_page(st.navigation(pages, expanded=True))
+
+
+app = st.App(main, lifespan=lifespan)

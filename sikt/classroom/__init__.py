@@ -1,0 +1,1 @@
+"""What a teacher asks of a scored log, answered as plain frames."""

@@ -1,0 +1,48 @@
+"""Download buttons. A file is built only when its button is pressed."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+import sikt
+from sikt.ui import state
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def download_table(
+    table: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download", **options: Any
+) -> None:
+    """Offer a table as `name`.csv, with the model, the version and `options` (the seed too) in every row.
+
+    A function is called outside the page's run, so it cannot use `state` or draw anything.
+    """
+    record = {
+        "sikt_model": state.current_model().name,
+        "sikt_version": sikt.__version__,
+        "sikt_options": json.dumps(options, default=str, ensure_ascii=False),
+    }
+    download_file(lambda: recorded_csv(table() if callable(table) else table, record), f"{name}.csv", label)
+
+
+def download_file(build: Callable[[], str | bytes], file_name: str, label: str) -> None:
+    """Offer what `build` returns. Keep students' names out of `file_name`."""
+    st.download_button(
+        label, build, file_name, key=f"download {file_name}", on_click="ignore", icon=":material/download:"
+    )
+
+
+def recorded_csv(table: pd.DataFrame, record: dict[str, str]) -> bytes:
+    """The table with one constant column for each entry of the record."""
+    import numpy as np
+    import pandas as pd
+
+    from sikt.logs.write import table_bytes
+
+    same = np.zeros(len(table), dtype=np.int8)
+    return table_bytes(table.assign(**{k: pd.Categorical.from_codes(same, [v]) for k, v in record.items()}))
