@@ -12,7 +12,7 @@ import pandas as pd
 
 from sikt.schema import FIELDS, SKILL_JOINER
 
-SEED = 7
+SEED = 2
 FIRST_MONDAY = pd.Timestamp("2026-09-07")
 WEEKS, HOLIDAY_WEEK = 14, 7
 LESSON_DAYS = (0, 2, 4)
@@ -124,7 +124,7 @@ def simulate(seed: int = SEED) -> pd.DataFrame:
                     last_day[skill] = day
                 edge = form + min(flair[s] + learned[s] for s in skills) - difficulty - 0.35
                 knows = 1 / (1 + np.exp(-edge))
-                chance = 0.7 * (1 - knows) ** 2 if question == WRONG_KEY else 0.08 + 0.89 * knows
+                chance = 0.9 * (1 - knows) ** 1.7 if question == WRONG_KEY else 0.08 + 0.89 * knows
                 seconds = rng.lognormal(pace - 0.12 * edge, 0.35)
                 if rng.random() < pupil.guessing:
                     chance, seconds = 0.22, rng.uniform(2, 6)
