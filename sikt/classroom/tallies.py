@@ -1,0 +1,45 @@
+"""Counting answers by student, question or skill."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.logs.log import Log
+
+
+def mean_by(codes: NDArray[Any], values: NDArray[Any], size: int) -> NDArray[np.float64]:
+    """The mean of the values under each of `size` codes; NaN for a code with none."""
+    with np.errstate(invalid="ignore"):
+        return np.bincount(codes, values, size) / np.bincount(codes, minlength=size)
+
+
+def class_rates(log: Log) -> NDArray[np.float64]:
+    """For each answer, the share of the other students' answers to that question that were right.
+
+    It is the whole log's rate where nobody else answered the question.
+    """
+    right = log.frame["is_right"].to_numpy()
+    question = log.codes("q_id")
+    pair = pair_codes(log)
+    others = np.bincount(question)[question] - np.bincount(pair)[pair]
+    others_right = np.bincount(question, right)[question] - np.bincount(pair, right)[pair]
+    return np.where(others > 0, others_right / np.maximum(others, 1), right.mean())
+
+
+def pair_codes(log: Log) -> NDArray[np.int64]:
+    """A code for each pair of a student and a question, numbered in order of first appearance."""
+    questions = len(log.frame["q_id"].cat.categories)
+    return pd.factorize(log.codes("stu_id").astype(np.int64) * questions + log.codes("q_id"))[0]
+
+
+def positions_of(log: Log, student: str | None = None, skill: str | None = None) -> NDArray[np.int64]:
+    """The positions of a student's answers, of a skill's, or of a student's on a skill, in order."""
+    if skill is None:
+        positions = np.arange(len(log))
+    else:
+        positions = log.by_skill["position"].to_numpy()[(log.by_skill["skill"] == skill).to_numpy()]
+    if student is None:
+        return positions
+    return positions[(log.frame["stu_id"] == student).to_numpy()[positions]]
