@@ -1,0 +1,49 @@
+"""Baselines that learn as the log goes by and need no training."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.features.compiled import compiled
+from sikt.logs.log import Log
+
+
+def percent_correct(log: Log) -> NDArray[np.float64]:
+    """The student's share of right answers so far, counting 3 more answers at the whole log's rate so far."""
+    y = log.frame["is_right"].astype(np.int32)
+    typical = (y.cumsum() - y + 1) / (np.arange(len(y)) + 2)
+    student = y.groupby(log.codes("stu_id"))
+    return np.asarray((student.cumsum() - y + 3 * typical) / (student.cumcount() + 3))
+
+
+@compiled
+def _rasch(
+    slots: NDArray[np.int64], y: NDArray[np.int8], ratings: NDArray[np.float64], p: NDArray[np.float64]
+) -> None:
+    for i in range(len(y)):
+        logit = 0.0
+        for slot in slots[i]:
+            logit += ratings[slot, 0]
+        p[i] = 1 / (1 + math.exp(-logit))
+        for slot in slots[i]:
+            if slot:
+                ratings[slot, 0] += (y[i] - p[i]) * (0.4 / (1 + 0.06 * ratings[slot, 1]) + 0.005)
+                ratings[slot, 1] += 1
+
+
+def online_rasch(log: Log) -> NDArray[np.float64]:
+    """A logistic model of student, student and skill, skill and question, updated with shrinking steps."""
+    student, skill, question = (log.codes(name).astype(np.int64) for name in ("stu_id", "k_id", "q_id"))
+    pair = np.where(skill < 0, -1, pd.factorize(student << 32 | skill + 1)[0])
+    slots, size = np.zeros((len(log), 4), np.int64), 1
+    for column, codes in enumerate((student, pair, skill, question)):
+        slots[:, column] = np.where(codes < 0, 0, codes + size)
+        size += codes.max() + 1
+    p = np.empty(len(log))
+    _rasch(slots, log.frame["is_right"].to_numpy(copy=True), np.zeros((size, 2)), p)
+    return p
+
+
+RUNNING = {"percent_correct": percent_correct, "online_rasch": online_rasch}

@@ -1,0 +1,91 @@
+"""The paper's 14 features and both five-answer histories, in one pass."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sikt.features.compiled import Record, Records, compiled, record
+from sikt.features.rows import Numbered
+from sikt.schema import FEATURES, HISTORY_LENGTH
+
+SIDE = record(" ".join(FEATURES), "f8")
+_TALLY = np.dtype([("time", "f8"), ("timed", "i4"), ("n", "i4"), ("right", "i4")], align=True)
+_PRACTICE = np.dtype(
+    [
+        ("time", "f8"),
+        ("last", "f8"),
+        ("timed", "i4"),
+        ("n", "i4"),
+        ("right", "i4"),
+        ("recent", "i4", HISTORY_LENGTH),
+    ],
+    align=True,
+)
+
+
+def start(numbered: Numbered) -> tuple[Records, ...]:
+    return (
+        np.zeros(numbered.sk.size, _PRACTICE),
+        np.zeros(numbered.s.size, _PRACTICE),
+        np.zeros(numbered.k.size, _TALLY),
+        np.zeros(numbered.q.size, _TALLY),
+    )
+
+
+@compiled
+def _read(tally: Record) -> tuple[float, float, float]:
+    # 0 / 0 is NaN here: a mean of no answers is unknown.
+    return tally.right / tally.n, tally.time / tally.timed, float(tally.n)
+
+
+@compiled
+def _count(tally: Record, row: Record) -> None:
+    tally.n += 1
+    tally.right += row.y
+    if not math.isnan(row.duration):
+        tally.timed += 1
+        tally.time += row.duration
+
+
+@compiled
+def _practise(practice: Record, row: Record) -> None:
+    _count(practice, row)
+    practice.last = row.t
+    for step in range(HISTORY_LENGTH - 1):
+        practice.recent[step] = practice.recent[step + 1]
+    practice.recent[HISTORY_LENGTH - 1] = row.position + 1
+
+
+@compiled
+def run(
+    rows: Records,
+    side: Records,
+    windows: NDArray[np.int32],
+    masteries: Records,
+    students: Records,
+    skills: Records,
+    questions: Records,
+) -> None:
+    """Fill `side`, and `windows` with earlier answers' positions plus 1: oldest first, 0 for none."""
+    for i in range(len(rows)):
+        row, out = rows[i], side[i]
+        mastery, student = masteries[row.sk], students[row.s]
+        out.sk_acc, out.sk_mt, out.sk_n = _read(mastery)
+        out.sq_acc, out.sq_mt, out.sq_n = _read(student)
+        out.k_acc, out.k_mt, out.k_n = _read(skills[row.k])
+        out.q_acc, out.q_mt, out.q_n = _read(questions[row.q])
+        out.sk_lt = row.t - mastery.last if mastery.n else np.nan
+        out.sq_lt = row.t - student.last if student.n else np.nan
+        if row.k == 0:
+            out.sk_n = out.k_n = np.nan
+        for step in range(HISTORY_LENGTH):
+            windows[i, 0, step] = mastery.recent[step]
+            windows[i, 1, step] = student.recent[step]
+        if row.y < 0:
+            continue
+        _practise(student, row)
+        _count(questions[row.q], row)
+        if row.k:
+            _practise(mastery, row)
+            _count(skills[row.k], row)

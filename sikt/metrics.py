@@ -1,0 +1,124 @@
+"""How good predictions are, and how sure we can be of a difference. Undefined figures are NaN."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+RESAMPLES = 400
+_MOST_CLUSTERS = 400
+_RANK_BINS = 512
+
+
+def _by_level(y: Array, p: Array) -> tuple[Array, Array, Array]:
+    """The distinct predictions, rising, and how many wrong and right answers got each."""
+    levels, total = np.unique(p, return_counts=True)
+    ends = np.searchsorted(np.sort(p[y == 1]), levels, side="right")
+    right = np.diff(ends, prepend=0)
+    return levels, total - right, right
+
+
+def _area(wrong: Array, right: Array) -> Any:
+    """AUC from counts per rising level along the last axis; ties count half."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return (right * (wrong.cumsum(-1) - wrong / 2)).sum(-1) / (1.0 * right.sum(-1) * wrong.sum(-1))
+
+
+def auc(y: Any, p: Any) -> float:
+    """The chance that a right answer got a higher prediction than a wrong one."""
+    return float(_area(*_by_level(np.asarray(y), np.asarray(p))[1:]))
+
+
+def accuracy(y: Array, p: Array) -> float:
+    return float(np.mean((p >= 0.5) == y))
+
+
+def log_losses(y: Array, p: Array) -> Array:
+    return np.asarray(-np.log(np.maximum(np.where(y == 1, p, 1 - p), 1e-7)))
+
+
+def calibration_bins(y: Any, p: Any, bins: int = 10) -> pd.DataFrame:
+    """`predicted`, `observed` and `n` in bins of equal count. Equal predictions share a bin."""
+    y, p = np.asarray(y), np.asarray(p)
+    at = _quantile_bins(p, bins)
+    n = np.bincount(at)
+    table = pd.DataFrame({"predicted": np.bincount(at, p), "observed": np.bincount(at, y)}).div(n, axis=0)
+    return table.assign(n=n)[n > 0].reset_index(drop=True)
+
+
+def _quantile_bins(p: Array, bins: int) -> Array:
+    return np.searchsorted(np.sort(p)[np.arange(1, bins) * len(p) // bins], p, side="right")
+
+
+def scores(y: Any, p: Any) -> dict[str, float]:
+    """`auc`, `acc`, `log_loss`, `brier` and `ece` (calibration error over 10 equal-count bins)."""
+    y, p = np.asarray(y), np.asarray(p, dtype=np.float64)
+    if not len(y):
+        return dict.fromkeys(("auc", "acc", "log_loss", "brier", "ece"), np.nan)
+    bins = calibration_bins(y, p)
+    return {
+        "auc": auc(y, p),
+        "acc": accuracy(y, p),
+        "log_loss": float(log_losses(y, p).mean()),
+        "brier": float(np.mean((p - y) ** 2)),
+        "ece": float(np.average((bins["predicted"] - bins["observed"]).abs(), weights=bins["n"])),
+    }
+
+
+def roc_points(y: Any, p: Any, points: int = 200) -> pd.DataFrame:
+    """`fpr`, `tpr` and `threshold` along the ROC curve, thinned to draw. Empty where AUC is undefined."""
+    levels, wrong, right = (part[::-1] for part in _by_level(np.asarray(y), np.asarray(p)))
+    if not (wrong.any() and right.any()):
+        return pd.DataFrame({"fpr": [], "tpr": [], "threshold": []})
+    at = np.unique(np.linspace(0, len(levels) - 1, points).round().astype(int))
+    return pd.DataFrame(
+        {
+            "fpr": np.append(0, wrong.cumsum()[at] / wrong.sum()),
+            "tpr": np.append(0, right.cumsum()[at] / right.sum()),
+            "threshold": np.append(1, levels[at]),
+        }
+    )
+
+
+class Resamples:
+    """Bootstrap draws of whole students. One object scores every model on the same draws, which pairs them.
+
+    Beyond 400 students, they are dealt at random into 400 clusters and the clusters are drawn.
+    """
+
+    def __init__(self, students: Any, y: Any, seed: int = 0) -> None:
+        rng = np.random.default_rng(seed)
+        codes, distinct = pd.factorize(np.asarray(students))
+        self.students = len(distinct)
+        self._count = min(self.students, _MOST_CLUSTERS)
+        self._cluster = (rng.permutation(self.students) % self._count)[codes]
+        self._draws = rng.multinomial(self._count, np.full(self._count, 1 / self._count), RESAMPLES).astype(
+            float
+        )
+        self._y = np.asarray(y)
+
+    def mean(self, values: Array) -> Array:
+        return np.asarray(
+            self._draws @ np.bincount(self._cluster, values) / (self._draws @ np.bincount(self._cluster))
+        )
+
+    def auc(self, p: Array) -> tuple[float, Array]:
+        """The exact AUC, and AUC per draw: counted on 512 bins of the predictions, then centred on it."""
+        cells = (self._cluster * 2 + self._y) * _RANK_BINS + _quantile_bins(p, _RANK_BINS)
+        counts = (
+            np.bincount(cells, minlength=self._count * 2 * _RANK_BINS).reshape(self._count, -1).astype(float)
+        )
+        drawn = np.hsplit(self._draws @ counts, 2)
+        exact = auc(self._y, p)
+        return exact, _area(*drawn) - _area(*np.split(counts.sum(0), 2)) + exact
+
+    def interval(self, draws: Array) -> tuple[float, float]:
+        """The middle 95% of a figure's draws; NaN with one student, or where it is mostly undefined."""
+        known = draws[~np.isnan(draws)]
+        if self.students < 2 or len(known) < RESAMPLES / 2:
+            return np.nan, np.nan
+        low, high = np.quantile(known, [0.025, 0.975])
+        return float(low), float(high)

@@ -1,0 +1,62 @@
+"""One mask for missing columns, ablation, SHAP and training."""
+
+from collections.abc import Collection, Iterable
+
+import torch
+from torch import Tensor
+
+from sikt.errors import SiktError
+from sikt.features import COLUMN_AT, COLUMNS
+from sikt.model.network import Network
+from sikt.schema import GROUPS, HISTORIES, PLAYERS
+
+
+def inputs_named(names: Iterable[str]) -> frozenset[str]:
+    """The inputs meant by a mix of group names, input names and "none"."""
+    meanings = {"none": (), **GROUPS, **{name: (name,) for name in PLAYERS}}
+    try:
+        return frozenset(player for name in names for player in meanings[name.strip().lower()])
+    except KeyError as error:
+        raise SiktError(f"{error} is not a group or an input. Choose from: {', '.join(meanings)}.") from None
+
+
+class Masks:
+    """Which player each number in a network belongs to, as 0/1 matrices of players by columns."""
+
+    def __init__(self, network: Network) -> None:
+        settings = network.settings
+        inputs = [COLUMNS[COLUMN_AT[name]] for name in settings.inputs]
+        owners = [column.player for column in inputs]
+        owners += [name for name in HISTORIES for _ in range(network.history_size)]
+        self.players = tuple(name for name in PLAYERS if name in owners)
+        self.owned = self._matrix(owners)
+        self._needed = self._matrix(
+            [column.needs for column in inputs] + [None] * (len(owners) - len(inputs))
+        )
+        self._in_steps = self._matrix([COLUMNS[COLUMN_AT[name]].player for name in settings.step_inputs])
+
+    def _matrix(self, owners: list[str | None]) -> Tensor:
+        return torch.tensor([[float(owner == player) for owner in owners] for player in self.players])
+
+    def flags(self, names: Collection[str]) -> Tensor:
+        return torch.tensor([float(player in names) for player in self.players])
+
+    def keep(self, hidden: Tensor, removed: Tensor) -> tuple[Tensor, Tensor]:
+        """Multipliers for the head's input and for each history step, from 0/1 flags per player.
+
+        A hidden player is left out of the head, as in SHAP. A removed one is also left out of the
+        histories, and takes what is derived from it along, as in ablation.
+        """
+        gone = (hidden + removed) @ self.owned + removed @ self._needed
+        return (gone == 0).float(), 1 - removed @ self._in_steps
+
+    def draw(self, rows: int) -> tuple[Tensor, Tensor]:
+        """Random multipliers for training: most rows whole, some coalitions, some ablations."""
+        kind = torch.rand(rows, 1)
+        chance = torch.rand(rows, len(self.players))
+        hidden = (kind < 0.2) & (chance < 1.1 * torch.rand(rows, 1))
+        groups = torch.stack([self.flags(GROUPS[name]) for name in GROUPS])
+        dropped = (torch.rand(rows, len(groups)) < 0.25).float() @ groups > 0
+        # Users may switch single inputs, the histories above all, against their group.
+        removed = (kind > 0.87) & (dropped ^ (chance < 0.06))
+        return self.keep(hidden.float(), removed.float())

@@ -1,0 +1,111 @@
+"""The SIKT network: two encoded five-answer histories and the current answer's inputs, into one head."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from sikt.features import INPUT_COLUMNS
+from sikt.schema import FEATURES, HISTORIES, HISTORY_LENGTH
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a network is fed, its sizes, and how it adapts to the log in hand."""
+
+    inputs: tuple[str, ...]
+    step_inputs: tuple[str, ...]
+    width: int
+    layers: int
+    head: tuple[int, ...]
+    calibrate: bool = True
+    adapt: float = 0.0
+    """Prior variance of each last-layer weight in the running calibration; 0 leaves them fixed."""
+
+
+PAPER = Settings(FEATURES, (*FEATURES, "is_right", "use_time"), width=16, layers=4, head=(92, 46, 10))
+DEFAULT = Settings(
+    tuple(column.name for column in INPUT_COLUMNS),
+    ("is_right", "surprise", "ease", "use_time", "lateness", "sq_lt", "tried", "skill_run"),
+    width=6,
+    layers=0,
+    head=(128, 32),
+    adapt=0.003,
+)
+SETTINGS = {"default": DEFAULT, "paper": PAPER}
+
+
+def _perceptron(*sizes: int) -> nn.Sequential:
+    layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
+    return nn.Sequential(*layers)
+
+
+class AttendedHistory(nn.Module):
+    """The paper's encoder: self-attention over the steps, then their masked mean."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        width = self.size = settings.width
+        self.project = nn.Linear(len(settings.step_inputs), width)
+        self.position = nn.Parameter(0.1 * torch.randn(HISTORY_LENGTH, width))
+        self.layers = nn.ModuleList(
+            nn.TransformerEncoderLayer(width, 2, 8 * width, dropout=0.0, batch_first=True)
+            for _ in range(settings.layers)
+        )
+        self.norm = nn.LayerNorm(width)
+        self.step = _perceptron(width, 2 * width, 2 * width).append(nn.Linear(2 * width, width))
+
+    def forward(self, steps: Tensor, present: Tensor) -> Tensor:
+        # A finite penalty keeps an empty history from dividing by zero in the softmax.
+        padding = (~present) * -1e4
+        padding[:, -1] = 0
+        state = self.project(steps) + self.position
+        for layer in self.layers:
+            state = layer(state, src_key_padding_mask=padding)
+        state = self.step(self.norm(state)) * present[..., None]
+        return state.sum(1) / present.sum(1, keepdim=True).clamp(min=1)
+
+
+class OrderedHistory(nn.Module):
+    """Each step encoded alone and kept in its place, for the head to combine. An absent step is zeros."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.size = settings.width * HISTORY_LENGTH
+        self.project = nn.Linear(len(settings.step_inputs), settings.width, bias=False)
+
+    def forward(self, steps: Tensor, present: Tensor) -> Tensor:
+        return self.project(steps).relu_().flatten(1)
+
+
+class Network(nn.Module):
+    """Inputs and histories to a logit. Hiding an input is multiplying it by zero."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        kind = AttendedHistory if settings.layers else OrderedHistory
+        histories = [kind(settings) for _ in HISTORIES]
+        self.history_size = histories[0].size
+        self.histories = nn.ModuleList(histories)
+        self.first = nn.Linear(len(settings.inputs) + len(HISTORIES) * self.history_size, settings.head[0])
+        self.rest = _perceptron(*settings.head)
+        self.last = nn.Linear(settings.head[-1], 1)
+
+    def encode(self, inputs: Tensor, steps: Tensor, present: Tensor) -> Tensor:
+        """What the head is fed: the inputs, then each history's encoding."""
+        encoded = [history(steps[:, i], present[:, i]) for i, history in enumerate(self.histories)]
+        return torch.cat([inputs, *encoded], 1)
+
+    def finish(self, sums: Tensor) -> Tensor:
+        """From the first layer's sums, which it overwrites, to the last hidden layer."""
+        hidden: Tensor = self.rest(sums.relu_())
+        return hidden
+
+    def hidden(self, encoded: Tensor) -> Tensor:
+        return self.finish(self.first(encoded))
+
+    def forward(self, encoded: Tensor) -> Tensor:
+        logits: Tensor = self.last(self.hidden(encoded))[..., 0]
+        return logits

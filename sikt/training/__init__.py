@@ -1,0 +1,6 @@
+"""Training, fine-tuning and ablation by retraining."""
+
+from sikt.training.retraining import ablate_by_retraining
+from sikt.training.tuning import EPOCHS, Trained, train
+
+__all__ = ["EPOCHS", "Trained", "ablate_by_retraining", "train"]

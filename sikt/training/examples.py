@@ -1,0 +1,83 @@
+"""Logs as training examples: next answers, and answers further ahead."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from sikt.features import Tracker
+from sikt.features.rows import ASKED, seconds
+from sikt.logs.log import Log
+from sikt.model.feed import Batch, Feed
+from sikt.model.network import Settings
+from sikt.splits import cut
+
+
+class Examples(NamedTuple):
+    """A batch, held in half precision to save memory, and its results."""
+
+    batch: Batch
+    y: Tensor
+
+    @classmethod
+    def of(cls, batch: Batch, y: NDArray[Any]) -> "Examples":
+        return cls(
+            Batch(batch.inputs.half(), batch.steps.half(), batch.present),
+            torch.tensor(y, dtype=torch.float32),
+        )
+
+    def take(self, rows: Tensor | slice, device: torch.device) -> "Examples":
+        pick = (
+            (lambda part: part[rows])
+            if isinstance(rows, slice)
+            else (lambda part: part.index_select(0, rows))
+        )
+        inputs, steps, present, y = (pick(part).to(device) for part in (*self.batch, self.y))
+        return Examples(Batch(inputs.float(), steps.float(), present), y)
+
+
+def joined(parts: Sequence[Examples]) -> Examples:
+    batch = Batch(*(torch.cat(each) for each in zip(*(part.batch for part in parts), strict=True)))
+    return Examples(batch, torch.cat([part.y for part in parts]))
+
+
+def _track(log: Log, settings: Settings, wanted: NDArray[np.bool_]) -> tuple[Tracker, Feed, list[Examples]]:
+    tracker, feed, parts = Tracker(log), Feed(settings, len(log)), []
+    results = log.frame["is_right"].to_numpy()
+    for rows, chunk in tracker.chunks():
+        feed.remember(rows.start, chunk)
+        at = np.flatnonzero(wanted[rows])
+        parts.append(Examples.of(feed.batch(feed.inputs(chunk)[at], chunk.windows[at]), results[rows][at]))
+    return tracker, feed, parts
+
+
+def next_answers(log: Log, settings: Settings, wanted: NDArray[np.bool_]) -> Examples:
+    """The wanted answers, each described from all of the log's answers before it."""
+    return joined(_track(log, settings, wanted)[2])
+
+
+def answers_ahead(
+    log: Log, settings: Settings, wanted: NDArray[np.bool_], share: float, days: float
+) -> Examples | None:
+    """Each student's next answer on each skill after a cut, described as of `days` after that cut."""
+    past, moment, later = cut(log, share)
+    at = later["position"].unique()
+    future = log.frame.iloc[at[wanted[at]]]
+    known = log.take(past)
+    student, question, skill = (
+        known.frame[name].cat.categories.get_indexer(future[name]) for name in ("stu_id", "q_id", "k_id")
+    )
+    usable = (skill >= 0) | future["k_id"].isna().to_numpy()
+    if not usable.any():
+        return None
+    tracker, feed, _ = _track(known, settings, np.zeros(len(known), bool))
+    when = seconds(pd.Series([moment], dtype="datetime64[us]")) + days * 86_400
+    asked = np.full(usable.sum(), ASKED)
+    chunk = tracker.feed(
+        tracker.numbered.later(student[usable], question[usable], skill[usable], when, asked)
+    )
+    return Examples.of(feed.batch(feed.inputs(chunk), chunk.windows), future["is_right"].to_numpy()[usable])

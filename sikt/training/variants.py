@@ -1,0 +1,52 @@
+"""A log as a teacher might have it: one class, and fewer columns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.logs import Log
+from sikt.schema import SHORTEST_GAP
+
+
+def without(log: Log, column: str) -> Log:
+    """The log with `k_id`, `use_time` or `ts` unknown throughout."""
+    blank = log.frame[column].where(np.zeros(len(log), bool))
+    return replace(log, frame=log.frame.assign(**{column: blank})).take(np.ones(len(log), bool))
+
+
+def one_stamp_per_sitting(log: Log) -> Log:
+    """The log as quiz tools export it: every answer of a sitting under the time that it ended."""
+    frame = log.frame
+    if frame["ts"].isna().any():
+        return log
+    students = log.codes("stu_id")
+    starts = frame["ts"].groupby(students).diff() > pd.Timedelta(seconds=SHORTEST_GAP)
+    ends = frame["ts"].groupby([students, starts.groupby(students).cumsum()]).transform("max")
+    order = np.lexsort((students, ends))
+    return Log(frame.assign(ts=ends).iloc[order].reset_index(drop=True))
+
+
+def first_answers(log: Log, count: int) -> NDArray[np.bool_]:
+    """A mask of each student's first answers."""
+    return np.asarray(log.frame.groupby("stu_id", observed=True).cumcount() < count)
+
+
+def classroom(log: Log, students: int, among: NDArray[np.bool_], rng: np.random.Generator) -> Log:
+    """Some random students of those whose answers are masked by `among`, with nobody else's answers."""
+    codes = log.codes("stu_id")
+    candidates = pd.unique(codes[among])
+    chosen = np.zeros(codes.max() + 1, bool)
+    chosen[rng.choice(candidates, min(students, len(candidates)), replace=False)] = True
+    return log.take(chosen[codes])
+
+
+def random_classroom(log: Log, among: NDArray[np.bool_], rng: np.random.Generator) -> Log:
+    """A class of random size and length, which may lack any of the optional columns."""
+    room = classroom(log, int(np.exp(rng.uniform(1.2, 4.6))), among, rng)
+    room = room.take(first_answers(room, int(np.exp(rng.uniform(2.7, 7.5)))))
+    for column, chance in (("k_id", 0.2), ("use_time", 0.3), ("ts", 0.15)):
+        if rng.random() < chance:
+            room = without(room, column)
+    return one_stamp_per_sitting(room) if rng.random() < 0.3 else room
