@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sikt.logs.summary import ImportSummary, counted
 from sikt.schema import SKILL_JOINER
 
 
@@ -21,14 +22,23 @@ class Log:
     `k_id` are categoricals of text (`k_id` may be missing; several skills are sorted and joined by
     `~~`), `row` is an integer, `use_time` float seconds, `is_right` int8 and `ts` a naive
     datetime64[us]. `extra` holds the upload's other columns, row for row, or has no columns.
+    `ts` can be missing on some answers only; those that have one never go back in time.
     """
 
     frame: pd.DataFrame
     extra: pd.DataFrame = field(default_factory=pd.DataFrame)
-    summary: Any = None
+    summary: ImportSummary | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def __repr__(self) -> str:
+        students, questions = (self.frame[name].nunique() for name in ("stu_id", "q_id"))
+        skills = {name for text in self.frame["k_id"].cat.categories for name in text.split(SKILL_JOINER)}
+        sizes = {"answer": len(self), "student": students, "question": questions, "skill": len(skills)}
+        times = self.frame["ts"]
+        span = f"{times.min():%Y-%m-%d} to {times.max():%Y-%m-%d}" if times.notna().any() else "no times"
+        return f"<Log: {', '.join(counted(size, thing) for thing, size in sizes.items())}, {span}>"
 
     def take(self, keep: NDArray[Any]) -> Log:
         """The log of some answers only, given as a boolean mask or as rising positions."""

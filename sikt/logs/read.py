@@ -1,52 +1,124 @@
-"""Six-field tables to a log."""
+"""From files to a checked log."""
 
-import io
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from sikt.errors import SiktError
+from sikt.logs.combine import combine
+from sikt.logs.files import open_tables
+from sikt.logs.files.sources import gather
+from sikt.logs.files.typed import check_answers
+from sikt.logs.formats import ANSWERS, FORMATS, Format, recognise
+from sikt.logs.formats.datasets import side_table_kind
 from sikt.logs.log import Log
-from sikt.schema import COLUMNS, FIELDS, REQUIRED
+from sikt.logs.options import Options
+from sikt.logs.part import Part
+from sikt.logs.refusal import Refusal
+from sikt.logs.skills import is_skill_map, read_skill_map, tags_in, with_skills
+from sikt.logs.summary import ImportSummary, counted, listed
+from sikt.logs.table import Table
+
+_SKILL_MAP = "skill map"
 
 
 def read_log(sources: Any, **options: Any) -> Log:
-    """Read a path, a `(name, bytes)` upload, a frame or a list of them."""
-    if isinstance(sources, list) and len(sources) == 1:
-        sources = sources[0]
-    if isinstance(sources, Log):
-        return sources
-    frame = pd.concat([_table(s) for s in (sources if isinstance(sources, list) else [sources])])
-    if frame["ts"].notna().all():
-        frame = frame.sort_values("ts", kind="stable")
-    frame = frame.reset_index(drop=True)
-    for name in ("source", "stu_id", "q_id", "k_id"):
-        frame[name] = frame[name].astype("str").astype("category")
-    return Log(frame[list(COLUMNS)], frame.drop(columns=list(COLUMNS)))
+    """Read answers from a path, a folder, a `(name, bytes)` upload, a frame, or a list of them.
+
+    The keyword arguments are the fields of `Options`; docs/formats.md describes them and the formats.
+    What was used, merged, left out and assumed is in the result's `summary`. Raises `SiktError`.
+    """
+    only = sources[0] if isinstance(sources, list) and len(sources) == 1 else sources
+    if isinstance(only, Log) and not options:
+        return only
+    chosen, summary = Options(**options), ImportSummary()
+    tags = {} if chosen.skills is None else read_skill_map(chosen.skills)
+    parts, given_tags = _read_parts(sources, chosen, summary)
+    log = combine(parts, chosen, summary)
+    if given_tags or chosen.skills is not None:
+        log = with_skills(log, given_tags | tags, summary.assumptions)
+    return log
 
 
-def _table(source: Any) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame):
-        name, frame = "frame", source.copy()
-    else:
-        name, data = source if isinstance(source, tuple) else (Path(source).name, Path(source).read_bytes())
-        if name.endswith(".parquet"):
-            frame = pd.read_parquet(io.BytesIO(data))
+def _read_parts(sources: Any, options: Options, summary: ImportSummary) -> tuple[list[Part], dict[str, str]]:
+    """The answers of each table that has some, and the tags of any skill map among the files."""
+    found: list[tuple[Table, Format | None]] = []
+    for source in gather(sources, summary.assumptions):
+        found += _choose_sheets(source.name, open_tables(source, options))
+    logs = [(table, known) for table, known in found if known]
+    if not logs:
+        table = found[0][0]
+        raise table.refuse(
+            f"it is a {table.account.format}, and holds no answers", "Give it together with the answers."
+        )
+    _share_out_columns([table for table, _ in logs], options)
+    tags: dict[str, str] = {}
+    for table, _ in ((table, known) for table, known in found if not known):
+        summary.assumptions.append(f"{table.account.name} is the {table.account.format}.")
+        tags |= tags_in(table) if table.account.format == _SKILL_MAP else {}
+    others = [table for table, known in found if not known or known.name == "xAPI"]
+    parts, total = [], 0
+    for table, known in logs:
+        table.others = others
+        summary.files.append(table.account)
+        if len(table):
+            parts.append(known.read(table))
+            total += len(parts[-1].answers)
+            check_answers(table.account.name, total, options)
+        table.others = ()
+    if not total:
+        raise _no_answers(logs[0][0], len(logs))
+    for table, _ in logs:
+        if not len(table):
+            table.account.settle()
+    return parts, tags
+
+
+def _format_of(table: Table) -> Format | None:
+    """The table's format, or None for a side table. What nothing recognises is tried as rows of answers."""
+    known = recognise(table)
+    side = None if known and known.name != "gradebook" else side_table_kind(table)
+    side = side or (_SKILL_MAP if not known and is_skill_map(table) else None)
+    table.account.format = side or (known.name if known else "")
+    return None if side else known or ANSWERS
+
+
+def _choose_sheets(name: str, tables: list[Table]) -> list[tuple[Table, Format | None]]:
+    """Of a workbook's sheets, those in its surest format, and any side tables."""
+    found = [(table, _format_of(table)) for table in tables]
+    logs = [(table, known) for table, known in found if known and table.account.format]
+    sides = [(table, known) for table, known in found if not known]
+    if logs:
+        best = min((known for _, known in logs), key=FORMATS.index)
+        logs = [(table, known) for table, known in logs if known is best]
+    elif len(sides) < len(found):
+        logs = [max(((table, known) for table, known in found if known), key=lambda pair: pair[0].cells.size)]
+        logs[0][0].account.format = ANSWERS.name
+    for table, _ in logs if len(tables) > 1 else ():
+        sheet = table.account.name.removeprefix(f"{name} [").removesuffix("]")
+        if len(logs) > 1:
+            table.title = f"{table.title} {sheet}"
         else:
-            sep = "\t" if name.endswith(".tsv") else ","
-            frame = pd.read_csv(io.BytesIO(data), sep=sep, dtype="str", keep_default_na=False, na_values=[""])
-    for field in FIELDS:
-        if field not in frame:
-            if field in REQUIRED:
-                raise SiktError(f"{name}: no column {field}. Add it.")
-            frame[field] = None
-    stamps = pd.to_datetime(frame["ts"], utc=True, format="ISO8601").dt.tz_localize(None)
-    return frame.assign(
-        source=name,
-        row=np.arange(2, len(frame) + 2),
-        use_time=frame["use_time"].astype(float),
-        is_right=frame["is_right"].astype("int8"),
-        ts=stamps.astype("datetime64[us]"),
+            table.account.name = name
+        if len(logs) + len(sides) < len(tables):
+            table.assume(f"Of its {len(tables)} sheets, {len(logs)} read: {sheet!r}.")
+    return [*logs, *sides]
+
+
+def _share_out_columns(tables: list[Table], options: Options) -> None:
+    """A column named for all files applies to those that have it, provided that some do."""
+    for role, name in options.columns.items():
+        if name and any(table.find(name) for table in tables):
+            for table in tables:
+                if table.options.columns.get(role) == name and not table.find(name):
+                    rest = {key: value for key, value in table.options.columns.items() if key != role}
+                    table.options = replace(table.options, columns=rest)
+
+
+def _no_answers(table: Table, files: int) -> Refusal:
+    reasons = [f"{counted(len(rows), unit)} {reason}" for _, reason, unit, rows in table.account.reasons()]
+    cause = (
+        f"left out: {'; '.join(reasons[:4])}" if reasons else f"nothing is under {listed(table.columns, 8)}"
+    )
+    rest = ", nor has any other file" if files > 1 else ""
+    return table.refuse(
+        f"it has no answers{rest} ({cause})", "Export it again with the students' graded answers."
     )

@@ -1,0 +1,111 @@
+"""Cells as text: ids, names and sets of skills."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.schema import SKILL_JOINER
+
+_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\0": None, "\ufeff": None, "\u200b": None})
+_GUARDED_FORMULA = re.compile(r"'+[=+\-@\t\r]")
+# What stands for "no value" where a number or a time is expected. Never applied to ids.
+UNKNOWN = frozenset(
+    {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "nan", "nat", "null", "none", "<na>", "\\n", "unknown"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+
+
+def clean(value: Any) -> str:
+    """A cell as its author meant it: trimmed, in one Unicode form, without a formula guard."""
+    if isinstance(value, str):
+        if not (value.isascii() and value.isprintable()):
+            value = unicodedata.normalize("NFC", value.translate(_INVISIBLE))
+        value = value.strip()
+        return value[1:].lstrip() if value[:1] == "'" and _GUARDED_FORMULA.match(value) else value
+    if isinstance(value, bytes):
+        return clean(value.decode(errors="replace"))
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return "" if pd.isna(value) else str(value)
+
+
+def plain(value: str) -> str:
+    """A cleaned cell in lower case, with full-width letters and digits made ordinary."""
+    return value.lower() if value.isascii() else unicodedata.normalize("NFKC", value).casefold()
+
+
+def distinct(column: pd.Series) -> tuple[NDArray[Any], list[str]]:
+    """Each cell's position in a list of cleaned values. The list ends with "", for the position -1."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.array.categories
+    else:
+        codes, values = column.array.factorize()
+    return codes, [*map(clean, values.tolist()), ""]
+
+
+def labelled(codes: NDArray[Any], labels: Sequence[str | None]) -> pd.Categorical:
+    """The categorical `labels[codes]` with sorted categories. Equal labels join; empty ones are missing."""
+    names = sorted({label for label in labels if label})
+    position: dict[str | None, int] = {name: i for i, name in enumerate(names)}
+    recode = np.array([position.get(label, -1) for label in labels], dtype=np.int32)
+    return pd.Categorical.from_codes(recode[codes], pd.Index(names, dtype="str"), validate=False)
+
+
+def ids(column: pd.Series, change: Callable[[str], str | None] | None = None) -> pd.Categorical:
+    """A column as text, each non-empty value passed through `change`."""
+    codes, values = distinct(column)
+    return labelled(codes, [value and change(value) for value in values] if change else values)
+
+
+def relabel(column: pd.Series, change: Callable[[str], str | None]) -> pd.Categorical:
+    """Change the labels of a categorical that is already clean."""
+    return labelled(column.array.codes, [*map(change, column.array.categories.tolist()), None])
+
+
+def constant(label: str | None, length: int) -> pd.Categorical:
+    return labelled(np.zeros(length, dtype=np.int8), [label])
+
+
+def combined(columns: Sequence[pd.Series], join: Callable[..., str | None]) -> pd.Categorical:
+    """`join(*cells)` for each row, called once for each combination."""
+    parts = [distinct(column) for column in columns]
+    group = np.zeros(len(columns[0]), dtype=np.int64)
+    for codes, values in parts:
+        group, seen = pd.factorize(group * (len(values) + 1) + codes)
+    example = np.empty(len(seen), dtype=np.int64)
+    example[group] = np.arange(len(group))
+    cells = [[values[code] for code in codes[example]] for codes, values in parts]
+    return labelled(group, [join(*row) for row in zip(*cells, strict=True)])
+
+
+def matches(column: pd.Series, test: Callable[[str], Any]) -> NDArray[np.bool_]:
+    """Whether each cell, cleaned and in lower case, passes the test."""
+    codes, values = distinct(column)
+    return np.array([bool(test(plain(value))) for value in values])[codes]
+
+
+def is_blank(column: pd.Series) -> NDArray[np.bool_]:
+    if not isinstance(column.dtype, pd.StringDtype):
+        return np.asarray(column.isna()) if column.dtype.kind != "O" else matches(column, "".__eq__)
+    return np.asarray(column.isna() | column.str.isspace() | (column == ""), dtype=bool)
+
+
+def sample(column: pd.Series, size: int = 200) -> list[str]:
+    """Distinct known values from all over a column, in lower case, to judge what it holds."""
+    values = map(plain, distinct(column.iloc[:: max(1, len(column) // size)])[1])
+    return [value for value in values if value not in UNKNOWN]
+
+
+def skill_set(skills: Iterable[str]) -> str:
+    """Skills, each perhaps a set already, as one sorted set."""
+    names = {name.strip() for text in skills for name in text.split(SKILL_JOINER)}
+    return SKILL_JOINER.join(sorted(names - {""}))
+
+
+def skill_sets(column: pd.Series, between: str = SKILL_JOINER, none: str = "") -> pd.Categorical:
+    return ids(column, lambda text: skill_set(name for name in text.split(between) if name != none))

@@ -1,0 +1,95 @@
+"""From the parts of many files to one log."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from sikt.logs.cells.text import constant, ids, labelled
+from sikt.logs.combine.order import time_order
+from sikt.logs.combine.quizzes import name_quizzes
+from sikt.logs.combine.repeats import merge_overlaps, merge_repeats
+from sikt.logs.combine.students import name_students
+from sikt.logs.log import Log
+from sikt.logs.options import Options
+from sikt.logs.part import EXTRA, Part
+from sikt.logs.summary import ImportSummary
+from sikt.schema import COLUMNS
+
+
+def combine(parts: Sequence[Part], options: Options, summary: ImportSummary) -> Log:
+    """Name students and quizzes, count each answer once, put them in order and settle the accounts."""
+    name_students(parts, options.merge, summary.assumptions)
+    name_quizzes(parts)
+    for part in parts:
+        merge_repeats(part)
+        if len(parts) > 1:
+            part.account.students = part.answers["stu_id"].unique().tolist()
+    accounts = [part.account for part in parts]
+    answers = _joined(parts)
+    if len(parts) > 1:
+        answers = merge_overlaps(answers, accounts)
+    bounds = np.searchsorted(answers["file"], np.arange(len(parts) + 1))
+    for account, start, end in zip(accounts, bounds, bounds[1:], strict=False):
+        account.settle(answers["row"].to_numpy()[start:end])
+    order = time_order(answers, accounts, summary.assumptions)
+    if "source_row" in answers:
+        answers["row"] = answers["source_row"]
+    columns = {}
+    # Column by column, so that a large log is never held twice.
+    for name in [name for name in answers.columns if name in COLUMNS or name.startswith(EXTRA)]:
+        values = answers.pop(name).array
+        values = values if order is None else values.take(order)
+        columns[name] = _without_unused(values) if isinstance(values, pd.Categorical) else values
+    extra = {name.removeprefix(EXTRA): values for name, values in columns.items() if name not in COLUMNS}
+    frame = pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)
+    return Log(frame, pd.DataFrame(extra, copy=False), summary)
+
+
+def _without_unused(values: pd.Categorical) -> pd.Categorical:
+    used = np.zeros(len(values.categories) + 1, dtype=bool)
+    used[values.codes] = True
+    if used[:-1].all():
+        return values
+    return labelled(
+        values.codes, [name if used[i] else None for i, name in enumerate([*values.categories, None])]
+    )
+
+
+def _joined(parts: Sequence[Part]) -> pd.DataFrame:
+    """All answers, file after file, with `file` for the part's position. The parts are emptied."""
+    frames = []
+    keeps_origins = any("source_row" in part.answers for part in parts)
+    for number, part in enumerate(parts):
+        frame, part.answers = part.answers, pd.DataFrame()
+        frame["file"] = np.int16(number)
+        if "source" not in frame:
+            frame["source"] = constant(part.account.name, len(frame))
+        if keeps_origins and "source_row" not in frame:
+            frame["source_row"] = frame["row"]
+        frames.append(frame)
+    if len(frames) == 1:
+        return frames[0]
+    names = dict.fromkeys(name for frame in frames for name in frame.columns)
+    sizes = [len(frame) for frame in frames]
+    columns = {name: _stacked([frame.get(name) for frame in frames], sizes) for name in names}
+    return pd.DataFrame(columns, copy=False)
+
+
+def _stacked(columns: list[pd.Series | None], sizes: list[int]) -> pd.Series | pd.Categorical:
+    """One column of every part, end to end; unknown in the parts that lack it."""
+    kinds = {column.dtype.kind for column in columns if column is not None}
+    if "O" in kinds or (len(kinds) > 1 and not kinds <= {"i", "f"}):
+        texts = [constant(None, n) if c is None else _as_text(c) for c, n in zip(columns, sizes, strict=True)]
+        return union_categoricals(texts, sort_categories=True)
+    filler = np.uint64(0) if kinds == {"u"} else np.nan
+    filled = [
+        pd.Series(filler, index=range(n)) if c is None else c for c, n in zip(columns, sizes, strict=True)
+    ]
+    return pd.concat(filled, ignore_index=True)
+
+
+def _as_text(column: pd.Series) -> pd.Categorical:
+    is_text = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "str"
+    return column.array if is_text else ids(column)

@@ -1,0 +1,202 @@
+"""Counting each answer once: rows repeated in a file, once per skill, or in overlapping files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.logs.cells.text import labelled, skill_set
+from sikt.logs.part import Keys, Part, row_keys
+from sikt.logs.summary import FileSummary
+
+Positions = NDArray[np.int64]
+_PER_SKILL = "the same answer again for another skill"
+# Fewer agreeing answers than this could agree by chance.
+_ENOUGH = 10
+
+
+def merge_repeats(part: Part) -> None:
+    """Merge the rows of one file that are one answer."""
+    if not part.repeats:
+        return
+    for find in (_proved_copies, _neighbours_per_skill, _scattered_per_skill):
+        answers = part.answers
+        copies, originals = find(answers)
+        if len(copies):
+            skill = answers["k_id"].array.codes
+            same = skill[copies] == skill[originals]
+            _record(part.account, answers, copies[same], "the same answer again")
+            _record(part.account, answers, copies[~same], _PER_SKILL)
+            part.answers = _fold(answers, copies, originals)
+
+
+def _record(account: FileSummary, answers: pd.DataFrame, copies: Positions, reason: str) -> None:
+    account.record("merged", reason, np.unique(answers["row"].to_numpy()[copies]))
+
+
+def _repeated(keys: Keys) -> Positions:
+    """The positions of keys that occur more than once. Sorting is the quick way to find that none do."""
+    ordered = np.sort(keys)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.flatnonzero(pd.Series(keys).isin(twice)) if len(twice) else np.zeros(0, dtype=np.int64)
+
+
+def _pairs(positions: Positions, keys: Keys) -> tuple[Positions, Positions]:
+    """The later positions of each key, and for each of them the key's first position."""
+    group = pd.factorize(keys)[0]
+    first = positions[np.unique(group, return_index=True)[1]][group]
+    return positions[first != positions], first[first != positions]
+
+
+def _nth(*columns: Any) -> NDArray[np.int64]:
+    """How many earlier rows are equal in these columns."""
+    keys = row_keys(*columns)
+    return np.asarray(pd.Series(keys).groupby(keys, sort=False).cumcount())
+
+
+def _columns(answers: pd.DataFrame, *names: str) -> list[pd.Series]:
+    return [answers[name] for name in names if name in answers]
+
+
+def _proved_copies(answers: pd.DataFrame) -> tuple[Positions, Positions]:
+    """Equal rows that an answer id or a time to the second shows to be one answer."""
+    proved = answers["precise"].to_numpy() | (
+        answers["answer_id"].to_numpy() != 0 if "answer_id" in answers else False
+    )
+    at = (
+        _repeated(row_keys(*_columns(answers, "stu_id", "q_id", "ts", "answer_id")))
+        if proved.any()
+        else np.arange(0)
+    )
+    at = at[proved[at]]
+    if not len(at):
+        return at, at
+    names = ("stu_id", "q_id", "ts", "answer_id", "is_right", "use_time", "try")
+    return _pairs(at, row_keys(*_columns(answers.iloc[at], *names)))
+
+
+def _of_several_skills(answers: pd.DataFrame) -> Positions:
+    """The rows of questions that appear under more than one skill."""
+    question, skill = answers["q_id"].array, answers["k_id"].array.codes
+    one = np.zeros(len(question.categories), dtype=skill.dtype)
+    one[question.codes] = skill
+    varies = np.zeros(len(one), dtype=bool)
+    varies[question.codes[one[question.codes] != skill]] = True
+    return np.flatnonzero(varies[question.codes] & (skill >= 0)) if varies.any() else np.arange(0)
+
+
+def _equal(answers: pd.DataFrame, copies: Positions, originals: Positions, *names: str) -> NDArray[np.bool_]:
+    columns = [np.asarray(column) for column in _columns(answers, *names)]
+    return np.asarray(row_keys(*(c[copies] for c in columns)) == row_keys(*(c[originals] for c in columns)))
+
+
+def _per_skill(
+    answers: pd.DataFrame, at: Positions, occasion: Keys
+) -> tuple[Positions, Positions, NDArray[np.bool_]]:
+    """Rows of one occasion under different skills, and whether each pair agrees as copies would."""
+    copies, originals = _pairs(at, row_keys(occasion, _nth(occasion, answers["k_id"].array[at])))
+    return copies, originals, _equal(answers, copies, originals, "is_right", "use_time")
+
+
+def _neighbours_per_skill(answers: pd.DataFrame) -> tuple[Positions, Positions]:
+    """Rows that follow each other and differ only in skill.
+
+    Where such rows are rare and sometimes disagree, a question was simply met again under another skill.
+    """
+    at = _of_several_skills(answers)
+    if not len(at):
+        return at, at
+    keys = row_keys(*_columns(answers, "stu_id", "q_id", "ts", "try"))
+    run = np.cumsum(keys != np.roll(keys, 1)).astype(np.uint64)
+    copies, originals, agree = _per_skill(answers, at, run[at])
+    is_the_rule = 4 * len(copies) >= len(at) and agree.sum() >= 0.9 * len(agree)
+    agree &= is_the_rule or agree.all()
+    return copies[agree], originals[agree]
+
+
+def _scattered_per_skill(answers: pd.DataFrame) -> tuple[Positions, Positions]:
+    """The same in a file that is sorted by skill, where more has to show that two rows are one answer."""
+    at = _of_several_skills(answers)
+    if not len(at):
+        return at, at
+    occasion = row_keys(*_columns(answers, "stu_id", "q_id", "ts", "try", "order"))[at]
+    copies, originals, agree = _per_skill(answers, at, occasion)
+    always = agree.all() and len(agree) >= _ENOUGH and answers["is_right"].iloc[copies].nunique() == 2
+    timed = answers["precise"].to_numpy()[copies] | (
+        agree.all() & ~np.isnan(answers["use_time"].to_numpy()[copies])
+    )
+    agree &= always | timed | ("order" in answers)
+    return copies[agree], originals[agree]
+
+
+def _fold(answers: pd.DataFrame, copies: Positions, originals: Positions) -> pd.DataFrame:
+    """Drop the copies, and give their skills to the originals."""
+    skills = answers["k_id"].array
+    codes, labels = skills.codes.astype(np.int64), skills.categories.tolist()
+    adds = (codes[copies] != codes[originals]) & (codes[copies] >= 0)
+    sets: dict[int, set[int]] = {}
+    for original, code in zip(originals[adds].tolist(), codes[copies[adds]].tolist(), strict=True):
+        sets.setdefault(original, {int(codes[original])}).add(code)
+    new: dict[frozenset[int], int] = {}
+    for original, members in sets.items():
+        codes[original] = new.setdefault(frozenset(members - {-1}), len(labels) + len(new))
+    labels += [skill_set(labels[code] for code in members) for members in new]
+    keep = np.ones(len(answers), dtype=bool)
+    keep[copies] = False
+    return answers.assign(k_id=labelled(codes, [*labels, None]))[keep].reset_index(drop=True)
+
+
+def merge_overlaps(answers: pd.DataFrame, accounts: Sequence[FileSummary]) -> pd.DataFrame:
+    """Keep an answer that is in several files from the first of them only."""
+    found = [_timed_overlap(answers), _untimed_overlap(answers, accounts)]
+    copies, originals = (np.concatenate(positions) for positions in zip(*found, strict=True))
+    if not len(copies):
+        return answers
+    file, right = answers["file"].to_numpy(), answers["is_right"].to_numpy()
+    cases = pd.DataFrame({"a": file[copies], "b": file[originals], "same": right[copies] == right[originals]})
+    for (here, there, same), members in cases.groupby(["a", "b", "same"]).indices.items():
+        but = "" if same else ", with another result; that one is kept"
+        _record(accounts[here], answers, copies[members], f"already in {accounts[there].name}{but}")
+    # The first file's skills stand: the copy may have only its quiz for a skill.
+    return answers.drop(index=copies).reset_index(drop=True)
+
+
+def _timed_overlap(answers: pd.DataFrame) -> tuple[Positions, Positions]:
+    keys = row_keys(answers["stu_id"], answers["q_id"], answers["ts"])
+    timed = np.flatnonzero(answers["ts"].notna())
+    at = timed[_repeated(keys[timed])]
+    some, keys = answers.iloc[at], keys[at]
+    # At the same second, or in the same attempt, another result is a regrading and not another try.
+    firm = some["precise"] | (some["attempt"] != 0 if "attempt" in some else False)
+    result = np.where(firm.groupby(keys).transform("max"), 0, some["is_right"])
+    return _pairs(at, row_keys(keys, result, _nth(keys, result, some["file"])))
+
+
+def _untimed_overlap(answers: pd.DataFrame, accounts: Sequence[FileSummary]) -> tuple[Positions, Positions]:
+    """Without times, a file overlaps where it has the same ids, or retells histories from their start."""
+    at = np.flatnonzero(answers["ts"].isna())
+    some = answers.iloc[at]
+    file = some["file"].to_numpy()
+    known = np.zeros(len(at), dtype=np.uint64)
+    for column in _columns(some, "answer_id", "attempt"):
+        known += column.to_numpy()
+    named = known != 0
+    keys = row_keys(some["stu_id"], some["q_id"], some["is_right"], known)[named]
+    by_id = _pairs(at[named], row_keys(keys, _nth(keys, file[named])))
+    at, some, file = at[~named], some[~named], file[~named]
+    copies, originals = _pairs(at, row_keys(some["stu_id"], _nth(some["stu_id"], file)))
+    same = _equal(answers, copies, originals, "is_right", "use_time")
+    same &= answers["q_id"].array.codes[copies] == answers["q_id"].array.codes[originals]
+    sizes, owner = np.bincount(file, minlength=len(accounts)), answers["file"].to_numpy()
+    cases = pd.Series(same).groupby([owner[copies], owner[originals]])
+    whole = np.minimum(sizes[owner[copies]], sizes[owner[originals]])
+    same = cases.transform("all").to_numpy(dtype=bool) & (
+        cases.transform("size").to_numpy() >= np.minimum(whole, _ENOUGH)
+    )
+    for number in np.unique(owner[copies[~same]]):
+        accounts[number].assume(
+            "Answers without a time or an id are taken as new, not as repeats of another file."
+        )
+    return np.concatenate([by_id[0], copies[same]]), np.concatenate([by_id[1], originals[same]])

@@ -1,0 +1,44 @@
+"""From whatever a user hands over to tables: archives, text, workbooks, Parquet, JSON and frames."""
+
+import pandas as pd
+
+from sikt.logs.files.delimited import as_utf8, read_delimited
+from sikt.logs.files.pykt import is_pykt, read_pykt
+from sikt.logs.files.records import is_json, read_json
+from sikt.logs.files.sources import Source
+from sikt.logs.files.typed import read_frame, read_parquet
+from sikt.logs.files.workbook import read_workbook
+from sikt.logs.options import Options
+from sikt.logs.refusal import Refusal
+from sikt.logs.table import Table
+
+_OTHER_KINDS = {
+    b"%PDF": "a PDF",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"Rar!": "a RAR archive",
+    b"<!DOCTYPE": "a web page",
+    b"<html": "a web page",
+    b"<?xml": "an XML file",
+}
+
+
+def open_tables(source: Source, options: Options) -> list[Table]:
+    """The tables in one file: one, or one for each sheet. The content decides, not the ending."""
+    name, data = source.name, source.load()
+    own = options.for_file(name)
+    if isinstance(data, pd.DataFrame):
+        return [read_frame(name, data, own)]
+    if data.startswith(b"PAR1"):
+        return [read_parquet(name, data, own)]
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(name, data, options)
+    for start, kind in _OTHER_KINDS.items():
+        if data.startswith(start):
+            raise Refusal(name, f"it is {kind}, not a table", "Export or save the answers as CSV or xlsx.")
+    data = as_utf8(name, data, own.encoding)
+    if is_json(data):
+        return [read_json(name, data, own)]
+    return [read_pykt(name, data, own) if is_pykt(data) else read_delimited(name, data, own)]

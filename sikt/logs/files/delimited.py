@@ -1,0 +1,178 @@
+"""CSV and its kin, with any usual separator and encoding."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from sikt.logs import limits
+from sikt.logs.files.grid import TOP_ROWS, header_position, make_table, too_long
+from sikt.logs.options import Options
+from sikt.logs.refusal import Refusal
+from sikt.logs.table import Table, check_width
+
+_SEPARATORS = "\t;|,"
+
+
+def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
+    """The text in `data` as UTF-8, without a byte-order mark or NULs."""
+    if encoding is None and b"\0" not in data[:1000] and _is_utf8(data):
+        data = data.removeprefix(codecs.BOM_UTF8)
+    else:
+        import chardet
+
+        # In a long file the first accent can come late.
+        accent = re.search(rb"[\x80-\xff\0]", data)
+        start = max(0, accent.start() - 1000) if accent else 0
+        try:
+            encoding = encoding or chardet.detect(data[start : start + 200_000])["encoding"]
+            data = data.decode(encoding or "binary").removeprefix("\ufeff").encode()
+        except (UnicodeError, LookupError) as error:
+            cause = (
+                f"it cannot be read as {encoding} text"
+                if encoding
+                else "it is neither text nor a known table"
+            )
+            fix = "Save it as CSV (UTF-8) or xlsx, or name its encoding."
+            raise Refusal(name, cause, fix, "--encoding NAME") from error
+    if not re.search(rb"[^\s\0]", data):
+        raise Refusal(name, "it is empty", "Export it again, and check that the export has answers in it.")
+    return data.replace(b"\0", b"")
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        if not data.isascii():
+            pa.array([data], pa.large_binary()).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def read_delimited(name: str, data: bytes, options: Options) -> Table:
+    head = data[:1_000_000].decode(errors="ignore")
+    try:
+        separator = max(_SEPARATORS, key=lambda mark: _regularity(_top(head, mark)))
+        bare = separator == "\t" and _quotes_are_text(data, head)
+        top = _top(head, separator, csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL)
+    except csv.Error as error:
+        raise too_long(name) from error
+    check_width(name, max(map(len, top)))
+    above = header_position(top)
+    headers = top[above]
+    is_padded = f'{separator} "' in head
+    cells = None if is_padded else _regular_cells(data, separator, bare, top[: above + 1])
+    if cells is None:
+        cells = _ragged_cells(name, data, separator, top, above)
+    if bare:
+        cells = cells.apply(_unquoted)
+        headers = _unquoted(pd.Series(headers, dtype="str")).tolist()
+    cells.index = pd.RangeIndex(above + 2, above + 2 + len(cells))
+    return make_table(name, headers, cells, options, above)
+
+
+def _top(head: str, separator: str, quoting: int = csv.QUOTE_MINIMAL) -> list[list[str]]:
+    lines = io.StringIO(head, newline=None)
+    rows: list[list[str]] = []
+    try:
+        rows.extend(
+            islice(csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting), TOP_ROWS)
+        )  # type: ignore[arg-type]
+    except csv.Error:
+        # With the wrong separator a long line is one overlong cell; only a short line is the file's fault.
+        if not rows and not any(mark in head[: limits.CELL_CHARACTERS] for mark in _SEPARATORS):
+            raise
+    return rows or [[]]
+
+
+def _regularity(rows: list[list[str]]) -> tuple[int, int]:
+    """How many rows have the commonest number of cells above one, and that number."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _quotes_are_text(data: bytes, head: str) -> bool:
+    """Whether every line has all its tabs. Tools that write such files leave quotation marks unescaped."""
+    if b'"' not in data:
+        return False
+    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    return data.count(b"\t") == lines * head.partition("\n")[0].count("\t") and lines > 1
+
+
+def _unquoted(column: pd.Series) -> pd.Series:
+    quoted = column.str.fullmatch(r'"([^"]|"")*"')
+    return (
+        column.mask(quoted, column.str[1:-1].str.replace('""', '"')).replace("", None)
+        if quoted.any()
+        else column
+    )
+
+
+def _regular_cells(data: bytes, separator: str, bare: bool, top: list[list[str]]) -> pd.DataFrame | None:
+    """The rows under the header by Arrow's fast reader; None unless all have the header's width."""
+    if not bare and b'"' in data and data.count(b'"') % 2:
+        return None
+    names = [str(i) for i in range(len(top[-1]))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows_after_names=len(top), block_size=2**22),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                quote_char=False if bare else '"',
+                newlines_in_values=b'"' in data,
+                ignore_empty_lines=False,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.to_pandas()
+
+
+def _ragged_cells(name: str, data: bytes, separator: str, top: list[list[str]], above: int) -> pd.DataFrame:
+    """The rows under the header by pandas' reader, which fills short rows."""
+    width = max(map(len, top)) + 1
+    if width * data.count(b"\n") > limits.SHEET_CELLS + len(data):
+        raise Refusal(name, "most of its rows are far shorter than its header", "Export it again.")
+    try:
+        cells = pd.read_csv(
+            io.BytesIO(data),
+            sep=separator,
+            header=None,
+            names=range(width),
+            dtype="str",
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        ).iloc[above + 1 :]
+    except pd.errors.ParserError as error:
+        found = re.search(r"(line|row) (\d+)", str(error))
+        if found and found[1] == "line":
+            raise _too_wide(name, int(found[2]), separator) from error
+        place = f"{name}, row {int(found[2]) + 1}" if found else name
+        raise Refusal(
+            place, "a quotation mark is opened and never closed", "Close it or take it out."
+        ) from error
+    beyond = cells.iloc[:, len(top[above]) :].notna().any(axis=1).to_numpy()
+    if beyond.any():
+        raise _too_wide(name, above + 2 + int(np.argmax(beyond)), separator)
+    return cells.iloc[:, : len(top[above])]
+
+
+def _too_wide(name: str, row: int, separator: str) -> Refusal:
+    fix = f"Put quotation marks around any text that holds {separator!r}."
+    return Refusal(f"{name}, row {row}", "it has more cells than the header", fix)

@@ -1,0 +1,68 @@
+"""Finding the table in a grid of cells: its header, and the rows that hold nothing."""
+
+from collections.abc import Sequence
+from statistics import median_low
+
+import numpy as np
+import pandas as pd
+
+from sikt.logs import limits
+from sikt.logs.cells.text import clean, is_blank
+from sikt.logs.files.sources import stem
+from sikt.logs.headers import role_of
+from sikt.logs.options import Options
+from sikt.logs.refusal import Refusal
+from sikt.logs.summary import FileSummary
+from sikt.logs.table import Table
+
+TOP_ROWS = 60
+
+
+def header_position(rows: Sequence[Sequence[str]]) -> int:
+    """Which of the top rows is the header: a full row, and of those the one that names most roles."""
+    filled = [[i for i, cell in enumerate(row) if cell.strip()] for row in rows]
+    most = max(map(len, filled), default=0)
+    if most == 0:
+        return 0
+    reach = median_low(cells[-1] for cells in filled if len(cells) >= most / 2)
+
+    def merit(position: int) -> tuple[int, bool, int]:
+        roles = {role_of(cell) for cell in rows[position] if len(cell) < 60} - {None}
+        named = len(roles) if roles & {"stu_id", "name"} else 0
+        return named, len(filled[position]) >= most - 1 and filled[position][-1] >= reach, -position
+
+    return max((i for i, cells in enumerate(filled) if len(cells) >= max(min(most, 2), most / 2)), key=merit)
+
+
+def make_table(
+    name: str, headers: Sequence[object], cells: pd.DataFrame, options: Options, above: int = 0
+) -> Table:
+    """The table of `cells`, whose index is the row numbers, with `above` rows over its header."""
+    account = FileSummary(name, rows_read=above + len(cells))
+    account.record("left out", "above the header", np.arange(1, above + 1))
+    table = Table(cells, [clean(header) for header in headers], options, account, stem(name))
+    blank = np.ones(len(table), dtype=bool)
+    for position, name in enumerate(table.columns):
+        if position == 0:
+            blank = is_blank(table[name]).copy()
+        elif blank.any():
+            blank[blank] = is_blank(table[name][blank])
+        _check_lengths(table, table[name])
+    table.leave_out(blank, "blank")
+    return table
+
+
+def _check_lengths(table: Table, column: pd.Series) -> None:
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    values = column.array.categories if is_categorical else column
+    if isinstance(values.dtype, pd.StringDtype) and values.str.len().max() > limits.CELL_CHARACTERS:
+        at = int(np.argmax(column.astype("str").str.len() > limits.CELL_CHARACTERS))
+        raise too_long(f"{table.account.name}, row {column.index[at]}")
+
+
+def too_long(place: str) -> Refusal:
+    return Refusal(
+        place,
+        f"a cell is longer than the limit of {limits.CELL_CHARACTERS:,} characters",
+        "Shorten it, or look for a quotation mark that is never closed.",
+    )

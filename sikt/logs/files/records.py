@@ -1,0 +1,81 @@
+"""JSON and JSON Lines: a row for each record, with nested keys joined by dots."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from sikt.logs.files.grid import make_table
+from sikt.logs.files.typed import cell_text
+from sikt.logs.options import Options
+from sikt.logs.refusal import Refusal
+from sikt.logs.table import Table, check_width
+
+# Numbers stay text, so that the id 4.10 is not 4.1.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_BATCH = 20_000
+
+
+def is_json(data: bytes) -> bool:
+    return bool(re.match(rb'\s*(\{\s*["}]|\[\s*[{\]]|(//|```).*\s*[\[{])', data[:1000]))
+
+
+def read_json(name: str, data: bytes, options: Options) -> Table:
+    """Rows are numbered by line in JSON Lines, and by position in a JSON array."""
+    records = _records(name, data)
+    batches, headers = [], set()
+    try:
+        while batch := {row: _flat(name, row, record) for row, record in islice(records, _BATCH)}:
+            headers.update(*batch.values())
+            check_width(name, len(headers))
+            batches.append(pd.DataFrame(list(batch.values()), index=list(batch), dtype="str"))
+        cells = pd.concat(batches).astype("str") if batches else pd.DataFrame()
+    except (RecursionError, UnicodeError) as error:
+        raise Refusal(
+            name, "its JSON is nested too deeply or holds broken text", "Export it again."
+        ) from error
+    return make_table(name, list(cells.columns), cells, options)
+
+
+def _records(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
+    if not re.match(rb"\s*\{.*\}[ \t]*[\r\n]\s*\{", data[:1_000_000]):
+        document = _decode(name, data.decode(), 1)
+        if isinstance(document, dict) and "actor" not in document:
+            lists = [
+                v for v in document.values() if isinstance(v, list) and all(isinstance(x, dict) for x in v)
+            ]
+            document = max(lists, key=len, default=document)
+        yield from enumerate(document if isinstance(document, list) else [document], 1)
+        return
+    for row, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), 1):
+        if line.strip():
+            yield row, _decode(name, line, row)
+
+
+def _decode(name: str, text: str, line: int) -> Any:
+    try:
+        return _DECODER.decode(text.rstrip())
+    except json.JSONDecodeError as error:
+        place = f"{name}, line {line + error.lineno - 1}"
+        cause = f"it is not valid JSON ({error.msg.lower()})"
+        raise Refusal(place, cause, "Correct that line, or export the file again.") from error
+
+
+def _flat(name: str, row: int, record: Any, prefix: str = "") -> dict[str, str | None]:
+    if not isinstance(record, dict):
+        raise Refusal(f"{name}, item {row}", "it is not a JSON object", "Give one object for each answer.")
+    cells: dict[str, str | None] = {}
+    for key, value in record.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            value = value[0]
+        if isinstance(value, str):
+            cells[prefix + key] = value or None
+        elif isinstance(value, dict):
+            cells.update(_flat(name, row, value, f"{prefix}{key}."))
+        else:
+            cells[prefix + key] = cell_text(value)
+    return cells

@@ -1,0 +1,107 @@
+"""What the quiz tools share: a row for each attempt and a column for each question."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.logs.cells.text import ids, labelled
+from sikt.logs.cells.times import timestamps
+from sikt.logs.formats.people import Students, identify
+from sikt.logs.part import NO_MARK, Keys, Part, extra_columns, fingerprint, no_stamps, row_keys
+from sikt.logs.table import Table, numbered
+
+_NAME = re.compile(
+    r"\b((sur|fore|nick)?name|nombres?|apellidos?|(pré)?nom|\w*naam|nome|(vor|nach)name)\b|姓名|氏名", re.I
+)
+_ASKS_FOR_NAME = re.compile(
+    r"\W*((what is|what's|please|enter|type|write|your|full|first|last|family|given|student'?s?|pupil|and|here"
+    r"|dein|ihr|ton|votre|tu|su|y|et|und|completo|complet|de|famille|je|seu)\W+)*\W*",
+    re.I,
+)
+
+
+class Question(NamedTuple):
+    """One column of a quiz: a verdict for each attempt, as `results.judge` gives them."""
+
+    label: str
+    is_right: NDArray[np.int8]
+    skill: str = ""
+
+
+def name_questions(ungraded: Sequence[str]) -> list[str]:
+    """Those of a form's ungraded questions that ask who the student is."""
+    named = [question for question in ungraded if _NAME.search(question)]
+    plainly = [question for question in named if _ASKS_FOR_NAME.fullmatch(_NAME.sub(" ", question) + " ")]
+    chosen = plainly or [q for q in named if re.search(r"(?i)\byour (\w+ )?name", q)][:1]
+    return sorted(
+        chosen[:2], key=lambda question: bool(re.search(r"(?i)last|sur|family|nach|apell", question))
+    )
+
+
+def respondents(
+    table: Table, key: str | None, names: Sequence[str], when: str | None, kind: str = "id"
+) -> Students:
+    """The students of a quiz. The user's choice of columns overrides the format's."""
+    key = table.role("stu_id", key)
+    name = table.role("name", names[0] if names else None)
+    names = names if name in names[:1] else [name] if name else []
+    keys = (
+        None
+        if key is None
+        else pd.Series(ids(table[key], lambda text: None if text == "anonymous" else text))
+    )
+    if keys is not None and (names or keys.notna().any()):
+        return identify(table, keys, names, kind)
+    if names:
+        return identify(table, None, names)
+    if when is None:
+        table.required("stu_id")
+    table.assume("Nothing says who answered, so each attempt is a student of its own, named by its time.")
+    return labelled(np.arange(len(table)), numbered(f"Anonymous {time}" for time in table[str(when)])), {}
+
+
+def quiz_part(
+    table: Table,
+    students: Students,
+    questions: Sequence[Question],
+    when: str | None,
+    extra: Sequence[str] = (),
+    telling: Sequence[Keys] = (),
+) -> Part:
+    """One answer for each attempt and marked question. `telling` helps to know an attempt in another file."""
+    who, people = students
+    if not questions:
+        raise table.refuse("no question in it has marks", "Export it again once the quiz is graded.")
+    stamps = timestamps(table, table[when]) if when else no_stamps(len(table))
+    labels = numbered(question.label for question in questions)
+    verdicts = np.column_stack([question.is_right for question in questions])
+    rows = table.cells.index.to_numpy(dtype=np.int64)
+    nobody = who.codes < 0
+    table.account.record("left out", "no student", rows[nobody])
+    for label, verdict in zip(labels, verdicts.T, strict=True):
+        for code, reason in NO_MARK.items():
+            table.account.record("left out", reason, rows[(verdict == code) & ~nobody], label)
+    attempt = row_keys(fingerprint(pd.Series(who)), stamps.at, *telling)
+    # Without a time of day, only equal marks under the same file name make the same attempt.
+    vague = np.isnat(stamps.at) | (stamps.at == stamps.at.astype("datetime64[D]"))
+    if vague.any():
+        title = fingerprint(pd.Series([re.sub(r"(?i)( ?\(\d+\)| (- )?copy)+$", "", table.title)]))
+        attempt = np.where(vague, row_keys(attempt + title, *verdicts.T), attempt)
+    at, column = np.nonzero((verdicts >= 0) & ~nobody[:, None])
+    answers = {
+        "row": rows[at],
+        "stu_id": who[at],
+        "q_id": labelled(column, labels),
+        "k_id": labelled(column, [question.skill for question in questions]),
+        "use_time": np.full(len(at), np.nan),
+        "is_right": verdicts[at, column],
+        "ts": stamps.at[at],
+        "precise": stamps.precise[at],
+        "attempt": attempt[at],
+        **{name: values[at] for name, values in extra_columns(table, extra).items()},
+    }
+    return Part(table.account, pd.DataFrame(answers), people, quiz=table.title)

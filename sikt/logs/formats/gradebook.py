@@ -1,0 +1,159 @@
+"""A gradebook: a row for each student and a column for each question."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sikt.logs.cells.numbers import is_number
+from sikt.logs.cells.results import is_mark, mark, results, stated_maximum
+from sikt.logs.cells.text import clean, combined, ids, is_blank, matches, plain, skill_set
+from sikt.logs.formats.attempts import Question, quiz_part, respondents
+from sikt.logs.formats.people import name_columns
+from sikt.logs.headers import TOTAL, candidates, rank, role_of
+from sikt.logs.part import EXTRA, Part
+from sikt.logs.summary import listed
+from sikt.logs.table import Table
+
+_NOT_A_QUESTION = re.compile(
+    r".*\b(total|sum|average|avg|mean|percent(age)?|overall|final|rank|id|gesamt|summe)\b.*|%|#|no\.?|nr\.?|"
+    r"unnamed: 0|index|row|class(room)?|section|group|year( group)?|age|period|set|form|room|attempts?|gender|sex|"
+    r"level|attendance|absences|present|late|klasse|classe"
+)
+_MAXIMUM_ROW = re.compile(
+    r"(max(imum|\.)? (points?|marks?|score)|maximum|out of|(points|marks) (possible|available)|full marks):?"
+)
+_SKILL_ROW = re.compile(r"(skills?|topics?|standards?|kcs?|concepts?|objectives?):?")
+
+
+def _question_columns(table: Table) -> list[str]:
+    if table.options.questions:
+        return [table.need(name) for name in table.options.questions]
+    found = {}
+    for name in table.columns[1:] if not _people(table) else table.columns:
+        words = plain(stated_maximum(name)[0]).replace("_", " ")
+        is_other = (
+            len(words.split()) < 4 and _NOT_A_QUESTION.fullmatch(words) and not re.search(r"\bq\W*\d", words)
+        )
+        if is_other or role_of(name) or name in table.options.columns.values():
+            continue
+        cells = [plain(clean(cell)) for cell in table[name].iloc[:: max(1, len(table) // 100)].dropna()]
+        if cells and sum(map(is_mark, cells)) > len(cells) / 2:
+            found[name] = sum(map(is_number, cells)) >= len(cells) / 2
+    # Among columns of points, one of Y and N is about the student.
+    mostly_numbers = sum(found.values()) > len(found) / 2
+    return [
+        name for name, numeric in found.items() if numeric or not mostly_numbers or re.search(r"\d", name)
+    ]
+
+
+def _people(table: Table) -> list[str]:
+    return candidates("stu_id", table.columns) + candidates("name", table.columns)
+
+
+def is_gradebook(table: Table) -> bool:
+    columns = table.columns
+    if (
+        len(columns) < 3
+        or not len(table)
+        or candidates("q_id", columns[1:] if not _people(table) else columns)
+    ):
+        return False
+    if any(rank("is_right", name) == 0 for name in columns) or {"q_id", "is_right"} & set(
+        table.options.columns
+    ):
+        return False
+    questions = _question_columns(table)
+    about = (
+        _people(table) + candidates("ts", columns) + candidates("quiz", columns)
+        if _people(table)
+        else columns[:1]
+    )
+    top = table.cells.head(2000)
+    is_numbered = sum(bool(re.search(r"\d", name)) for name in questions) >= 2
+    return len(questions) >= 2 and (is_numbered or len(top.drop_duplicates(about)) > 0.8 * len(top))
+
+
+def read(table: Table) -> Part:
+    columns = _question_columns(table)
+    about = [name for name in table.columns if name not in columns]
+    if not about:
+        raise table.refuse("no column is left to name the students", "Add a column of names or ids.")
+    keys, names = candidates("stu_id", about), candidates("name", about)
+    key = keys[0] if keys else table.find("id") if names else about[0]
+    if key and not names and rank("stu_id", key) == 3 and table.find("id", "sis user id"):
+        key, names = table.find("id", "sis user id"), [key]
+    labels = [name for name in dict.fromkeys([about[0], key, *names[:1]]) if name]
+    maxima = _labelled_row(table, labels, _MAXIMUM_ROW, "the maximum points") or _row_called_max(
+        table, labels, columns
+    )
+    skills = _labelled_row(table, labels, _SKILL_ROW, "the questions' skills")
+    for label in labels:
+        table.leave_out(matches(table[label], TOTAL.fullmatch), "a total, not a student")
+    questions = [_question(table, name, maxima.get(name, ""), skills.get(name, "")) for name in columns]
+    when = table.role("ts", next(iter(candidates("ts", about)), None))
+    quiz = table.role("quiz", next(iter(candidates("quiz", about)), None))
+    names = name_columns(table, names[0] if names else None)
+    students = respondents(table, key, names, None)
+    extra = [name for name in about if name not in (*table.account.mapping.values(), *names)]
+    table.assume(f"The questions are the columns {listed(columns, 8)}.", questions=columns)
+    if extra:
+        table.assume(f"Not questions: {listed(extra, 8)}.")
+    part = quiz_part(table, students, questions, when, extra + ([quiz] if quiz else []))
+    if quiz and EXTRA + quiz in part.answers:
+        _name_by_quiz(part, part.answers[EXTRA + quiz])
+    return part
+
+
+def _name_by_quiz(part: Part, quiz: pd.Series) -> None:
+    answers, title = part.answers, part.quiz
+    answers["q_id"] = combined([quiz, answers["q_id"]], lambda name, label: f"{name or title}: {label}")
+    answers["k_id"] = combined(
+        [quiz, answers["k_id"]], lambda name, skill: skill or skill_set([name or str(title)])
+    )
+    part.quiz = None
+
+
+def _labelled_row(table: Table, labels: list[str], pattern: re.Pattern[str], holds: str) -> dict[str, str]:
+    """Take out the row with such a label, and give its cells."""
+    found = np.any([matches(table[label], pattern.fullmatch) for label in labels], axis=0)
+    return _take_out(table, found, holds)
+
+
+def _take_out(table: Table, found: np.ndarray, holds: str) -> dict[str, str]:
+    cells = (
+        {str(name): clean(cell) for name, cell in table.cells[found].iloc[0].items()} if found.any() else {}
+    )
+    table.leave_out(found, f"it holds {holds}")
+    return cells
+
+
+def _row_called_max(table: Table, labels: list[str], columns: list[str]) -> dict[str, str]:
+    """`Max` is a student, unless it is the first or last row and nobody beats it."""
+    found = np.any([matches(table[label], "max".__eq__) for label in labels], axis=0)
+    found[1:-1] = False
+    if found.sum() != 1:
+        return {}
+    points = table.cells[columns].apply(
+        lambda column: pd.to_numeric(ids(column).astype(object), errors="coerce")
+    )
+    top = points[found].iloc[0]
+    is_maximum = bool((top > 0).all() and (top >= points.max()).all() and (top > 1).any())
+    if is_maximum:
+        table.assume("The row 'Max' holds the maximum points. If it is a student, add a last name.")
+    return _take_out(table, found & is_maximum, "the maximum points")
+
+
+def _question(table: Table, name: str, maximum: str, skill: str) -> Question:
+    label, stated = stated_maximum(name)
+    if is_number(maximum) and is_mark(maximum):
+        stated = mark(maximum)[0]
+    is_right = results(
+        table, table[name], stated, pd.Categorical.from_codes(np.zeros(len(table), np.int8), [name])
+    )
+    blank = is_blank(table[name])
+    if table.options.blank_is_wrong:
+        is_right[blank & (is_right == -1)] = 0
+    elif blank.any():
+        table.assume("An empty cell is a question that was not marked, and is left out rather than wrong.")
+    return Question(" ".join(label.split()), is_right, skill_set([skill]))

@@ -1,0 +1,85 @@
+"""Every choice a user can make about how files are read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sikt.errors import SiktError
+from sikt.logs import limits
+
+# What a column can be, with its plain label. The first six are the log's fields.
+ROLES = {
+    "stu_id": "student",
+    "q_id": "question",
+    "is_right": "result",
+    "k_id": "skill",
+    "use_time": "duration",
+    "ts": "date and time",
+    "name": "student's name",
+    "max_points": "maximum points",
+    "quiz": "quiz",
+    "order": "order",
+    "answer_id": "answer id",
+}
+SECONDS_PER = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
+UNIT_NAMES = {
+    "ns": "nanoseconds",
+    "us": "microseconds",
+    "ms": "milliseconds",
+    "s": "seconds",
+    "min": "minutes",
+    "h": "hours",
+    "excel": "spreadsheet day numbers",
+}
+_CHOICES = {
+    "layout": ("answers", "gradebook"),
+    "duration_unit": tuple(SECONDS_PER),
+    "time_unit": tuple(UNIT_NAMES),
+    "decimal": (".", ","),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `read_log`; docs/formats.md explains each. None means "work it out"."""
+
+    columns: Mapping[str, str | None] = field(default_factory=dict)
+    layout: str | None = None
+    questions: Sequence[str] = ()
+    right: Sequence[str] = ()
+    max_points: float | None = None
+    threshold: float = 1.0
+    blank_is_wrong: bool = False
+    duration_unit: str | None = None
+    time_unit: str | None = None
+    day_first: bool | None = None
+    time_zone: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    skills: Any = None
+    merge: Mapping[str, str] = field(default_factory=dict)
+    per_file: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    max_answers: int = limits.ANSWERS
+
+    def __post_init__(self) -> None:
+        for role in self.columns:
+            if role not in ROLES:
+                raise SiktError(f"'{role}' is not something a column can be. Use one of {', '.join(ROLES)}.")
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                raise SiktError(f"{name} cannot be {getattr(self, name)!r}. Use one of {choices}.")
+        if not 0 < self.threshold <= 1:
+            raise SiktError(
+                f"The threshold {self.threshold:g} is not a share of full marks. "
+                "Give a number above 0 and at most 1, such as 0.5."
+            )
+        if self.max_points is not None and not self.max_points > 0:
+            raise SiktError(f"The maximum points cannot be {self.max_points:g}. Give a number above 0.")
+
+    def for_file(self, name: str) -> Options:
+        """These options with one file's own laid over them."""
+        own = self.per_file.get(name)
+        return replace(self, **own) if own else self

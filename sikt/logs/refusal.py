@@ -1,0 +1,33 @@
+"""The readers' error, in parts that the command line and the dashboard each put to use."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sikt.errors import SiktError
+from sikt.logs.summary import FileSummary
+
+
+class Refusal(SiktError):
+    """A file cannot be read as it stands.
+
+    `flags` names the command-line options that would help. Where a file has several readings, `choices`
+    maps a plain label for each to the options that select it. `file` is what was worked out so far.
+    """
+
+    def __init__(
+        self,
+        place: str,
+        cause: str,
+        fix: str = "",
+        flags: str = "",
+        choices: Mapping[str, Mapping[str, Any]] | None = None,
+        file: FileSummary | None = None,
+    ) -> None:
+        self.plain = f"{place}: {cause}. {fix}".rstrip()
+        self.choices = choices or {}
+        self.file = file
+        super().__init__(f"{self.plain} ({flags})" if flags else self.plain)
+
+    def __reduce__(self) -> tuple[type[SiktError], tuple[Any, ...]]:
+        # A worker process hands back the message alone.
+        return SiktError, self.args

@@ -1,0 +1,160 @@
+"""The import summary: what became of every row, and what was assumed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from sikt.logs.options import ROLES
+
+Outcome = Literal["merged", "left out"]
+COUNTS = ("rows_read", "rows_used", "rows_merged", "rows_left_out", "answers")
+
+
+def counted(number: int, thing: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def listed(items: Any, most: int = 5) -> str:
+    """The first few items, quoted if they are text, and how many more there are."""
+    shown = [repr(item[:60]) if isinstance(item, str) else str(item) for item in list(items[:most])]
+    return ", ".join(shown) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+class Entry(NamedTuple):
+    """Rows that share a fate. With a `question`, only that answer of each row is meant."""
+
+    outcome: Outcome
+    reason: str
+    rows: NDArray[np.int64]
+    question: str = ""
+
+
+@dataclass(eq=False)
+class FileSummary:
+    """One file's account. `rows_read` is the sum of the rows used, merged and left out."""
+
+    name: str
+    format: str = ""
+    columns: list[str] = field(default_factory=list, repr=False)
+    # The roles that the user can change in this format, and the column each has now.
+    mapping: dict[str, str | None] = field(default_factory=dict)
+    # What was worked out for options that the user left open.
+    guesses: dict[str, Any] = field(default_factory=dict, repr=False)
+    rows_read: int = 0
+    rows_used: int = 0
+    rows_merged: int = 0
+    rows_left_out: int = 0
+    answers: int = 0
+    assumptions: list[str] = field(default_factory=list, repr=False)
+    entries: list[Entry] = field(default_factory=list, repr=False)
+    students: list[str] = field(default_factory=list, repr=False)
+
+    def assume(self, sentence: str) -> None:
+        if sentence not in self.assumptions:
+            self.assumptions.append(sentence)
+
+    def record(self, outcome: Outcome, reason: str, rows: ArrayLike, question: str = "") -> None:
+        numbers = np.asarray(rows, dtype=np.int64)
+        if len(numbers):
+            self.entries.append(Entry(outcome, reason, numbers, question))
+
+    def settle(self, used: ArrayLike = ()) -> None:
+        """Count the rows, given the row of each answer kept. A row that gave any answer is used."""
+        used = np.asarray(used, dtype=np.int64)
+        size = max([used.max(initial=0), *(entry.rows.max() for entry in self.entries)]) + 1
+        fate = np.zeros(size, dtype=np.int8)
+        for entry in self.entries:
+            fate[entry.rows] = np.maximum(fate[entry.rows], 1 if entry.outcome == "left out" else 2)
+        fate[used] = 3
+        self.rows_left_out, self.rows_merged, self.rows_used = (int((fate == n).sum()) for n in (1, 2, 3))
+        self.answers = len(used)
+
+    def reasons(self) -> list[tuple[Outcome, str, str, NDArray[np.int64]]]:
+        """The entries gathered by reason: outcome, reason, `row` or `answer`, and the row of each."""
+        groups: dict[tuple[Outcome, str, str], list[NDArray[np.int64]]] = {}
+        for entry in self.entries:
+            key = (entry.outcome, entry.reason, "answer" if entry.question else "row")
+            groups.setdefault(key, []).append(entry.rows)
+        return [(*key, np.concatenate(rows)) for key, rows in groups.items()]
+
+    def lines(self) -> list[str]:
+        lines = [f"{self.name} ({self.format}): {_tally([self])}"]
+        mapped = [f"{ROLES[role]} = {column!r}" for role, column in self.mapping.items() if column]
+        if any(column not in (role, None) for role, column in self.mapping.items()):
+            lines.append(f"  columns: {', '.join(mapped)}")
+        for outcome, reason, unit, rows in self.reasons():
+            where = listed(np.unique(rows))
+            lines.append(f"  {outcome}: {counted(len(rows), unit)}, {reason} (at row {where})")
+        return lines + [f"  assumed: {sentence}" for sentence in self.assumptions]
+
+
+@dataclass(eq=False, repr=False)
+class ImportSummary:
+    """What `read_log` did. `str()` gives it as text, and `rows()` as a table to download."""
+
+    files: list[FileSummary] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+
+    def totals(self) -> dict[str, int]:
+        """Rows read, used, merged and left out, and answers, over all files."""
+        return {name: sum(getattr(file, name) for file in self.files) for name in COUNTS}
+
+    def counts(self) -> pd.DataFrame:
+        """One row per file, with its format and its counts."""
+        rows = [(file.name, file.format, *(getattr(file, name) for name in COUNTS)) for file in self.files]
+        return pd.DataFrame(rows, columns=["source", "format", *COUNTS])
+
+    def rows(self) -> pd.DataFrame:
+        """Every merged or left-out row or answer with its reason, then every assumption."""
+        columns = ["source", "row", "question", "outcome", "reason"]
+        notes = [(file.name, text) for file in self.files for text in file.assumptions]
+        notes += [("", text) for text in self.assumptions]
+        parts = [
+            pd.DataFrame({"source": file.name, **entry._asdict()}).rename(columns={"rows": "row"})
+            for file in self.files
+            for entry in file.entries
+        ]
+        parts.append(pd.DataFrame(notes, columns=["source", "reason"]).assign(outcome="assumed"))
+        return pd.concat(parts, ignore_index=True).reindex(columns=columns).astype({"row": "Int64"})
+
+    def absences(self) -> pd.DataFrame:
+        """Students who are in only some files: `stu_id`, `files` (how many) and `missing_from`.
+
+        Files of a single student say nothing about who is absent, so they are not counted.
+        """
+        rolls = {file.name: set(file.students) for file in self.files if len(file.students) > 1}
+        missing = {
+            student: [name for name, roll in rolls.items() if student not in roll]
+            for student in sorted(set().union(*rolls.values()) if len(rolls) > 1 else ())
+        }
+        rows = [(who, len(rolls) - len(names), listed(names, 20)) for who, names in missing.items() if names]
+        table = pd.DataFrame(rows, columns=["stu_id", "files", "missing_from"])
+        return table.sort_values("files", kind="stable", ignore_index=True)
+
+    def __str__(self) -> str:
+        shown = 30
+        lines = [line for file in self.files[:shown] for line in file.lines()]
+        if len(self.files) > shown:
+            lines.append(f"... and {counted(len(self.files) - shown, 'more file')}")
+        if len(self.files) > 1:
+            lines.append(f"All {len(self.files):,} files: {_tally(self.files)}")
+            if absent := self.absences()["stu_id"].tolist():
+                lines.append(f"In only some files: {listed(absent, 10)}")
+        return "\n".join(lines + [f"Assumed: {sentence}" for sentence in self.assumptions])
+
+    def __repr__(self) -> str:
+        return f"<ImportSummary of {counted(len(self.files), 'file')}: {_tally(self.files)}>"
+
+
+def _tally(files: list[FileSummary]) -> str:
+    read, used, merged, left_out, answers = ImportSummary(files).totals().values()
+    return (
+        f"{counted(read, 'row')} read = {used:,} used + {merged:,} merged + {left_out:,} left out; "
+        f"{counted(answers, 'answer')}"
+    )
