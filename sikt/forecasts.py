@@ -119,8 +119,11 @@ def _as_of(scored: Scored, at: Any) -> tuple[Scored, float]:
 
 def _rows(scored: Scored, students: Codes, like: Codes, when: Any, results: Codes) -> Rows:
     """These students meeting the questions of the answers at the positions `like`."""
-    question, skill = (scored.log.frame[name].array.codes[like] for name in ("q_id", "k_id"))
-    return scored.tracker.numbered.later(students, question, skill, when, results)
+    numbered = scored.tracker.numbered
+    if "numbers" not in scored.memo:
+        scored.memo["numbers"] = np.zeros(len(_students(scored)), np.int32)
+        scored.memo["numbers"][scored.log.codes("stu_id")] = numbered.s.codes
+    return numbered.later(scored.memo["numbers"][students], numbered.q.codes[like], numbered.k.codes[like], when, results)
 
 
 class _Asked(NamedTuple):
@@ -145,9 +148,9 @@ def _chances(scored: Scored, asked: _Asked) -> NDArray[np.float64]:
 def _cell_chances(
     scored: Scored, students: Codes, skills: Codes, when: float, progress: Progress
 ) -> NDArray[np.float64]:
-    like = reference_answers(scored)
+    like, numbered = reference_answers(scored), scored.tracker.numbered
     # A skill with few questions repeats some: each is asked once and weighted.
-    keys = scored.log.codes("q_id")[like].astype(np.int64) << 32 | scored.log.codes("k_id")[like] + 1
+    keys = numbered.q.codes[like].astype(np.int64) << 32 | numbered.k.codes[like]
     same = keys[:, :, None] == keys[:, None, :]
     weights = same.mean(2) * (same.argmax(2) == np.arange(QUESTIONS))
     p, step = np.empty(len(students)), CHUNK // QUESTIONS

@@ -38,9 +38,13 @@ class _Numbering:
         self.known = pd.Index(known)
         self.size = len(known) + 1 + spare
 
+    def slots(self, keys: Codes) -> Codes:
+        """Each key's number, or 0 for a new one."""
+        return self.known.get_indexer(keys) + 1
+
     def find(self, keys: Codes, written: Codes) -> Codes:
-        """Known keys' slots; a spare slot for a new key that some row writes to; otherwise 0."""
-        slots = self.known.get_indexer(keys) + 1
+        """As `slots`, but a new key that some row writes to gets a spare slot."""
+        slots = self.slots(keys)
         new = pd.Index(pd.unique(keys[written & (slots == 0)]))
         if len(new):
             spare = new.get_indexer(keys) + 1
@@ -61,8 +65,8 @@ class Numbered:
 
     def __init__(self, log: Log) -> None:
         self.log = log
-        self.s = _Numbering(log.codes("stu_id"), 1)
-        self.q = _Numbering(log.codes("q_id"), MOST_IMAGINED)
+        self.s = _Numbering(log.codes("stu_id"), 0)
+        self.q = _Numbering(log.codes("q_id"), 0)
         self.k = _Numbering(log.codes("k_id"), 0)
         # Skill 0 is "no skill", wherever it first appears.
         self.k.codes[log.codes("k_id") < 0] = 0
@@ -101,16 +105,14 @@ class Numbered:
         return Rows(rows, self._parts)
 
     def later(self, student: Codes, question: Codes, skill: Codes, t: Any, results: Codes) -> Rows:
-        """Rows after the end of the log, by its category codes (question -1: never seen).
+        """Rows after the end of the log, given the numbers of their students, questions and skills.
 
         Imagined answers come first, then the rows whose result is `ASKED`.
         """
         written = results != ASKED
         rows = np.zeros(len(student), ROW)
         rows["position"] = len(self.log) + np.arange(len(rows))
-        rows["s"] = self.s.find(student, written)
-        rows["q"] = self.q.find(question, written)
-        rows["k"] = np.where(skill < 0, 0, self.k.known.get_indexer(skill) + 1)
+        rows["s"], rows["q"], rows["k"] = student, question, skill
         rows["sk"] = self.sk.find(_pair(rows["s"], rows["k"]), written)
         # A question about the future is new to the student, whatever they have tried.
         rows["sq"][written] = self.sq.find(_pair(rows["s"], rows["q"])[written], written[written])

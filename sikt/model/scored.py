@@ -50,7 +50,7 @@ class Scored:
     calibration: Calibration
     kept: Kept
     memo: dict[str, Any] = field(default_factory=dict)
-    """Derived numbers that hold no labels, so that relabelled copies share them."""
+    """Derived numbers that are worth keeping."""
 
     def __repr__(self) -> str:
         return f"<{len(self.log):,} answers scored by {self.model.name!r}>"
@@ -85,5 +85,5 @@ class Scored:
         return {name: at[at > 0] - 1 for name, at in zip(HISTORIES, self.kept.windows[position], strict=True)}
 
     def with_log(self, log: Log) -> Scored:
-        """The same numbers under other labels: `log` must differ only by renamed categories."""
-        return replace(self, log=log)
+        """The same numbers under other labels: `log` must differ only by renamed or reordered categories."""
+        return replace(self, log=log, memo={})

@@ -76,8 +76,7 @@ def answers_ahead(
         return None
     tracker, feed, _ = _track(known, settings, np.zeros(len(known), bool))
     when = seconds(pd.Series([moment], dtype="datetime64[us]")) + days * 86_400
-    asked = np.full(usable.sum(), ASKED)
-    chunk = tracker.feed(
-        tracker.numbered.later(student[usable], question[usable], skill[usable], when, asked)
-    )
+    numbered = tracker.numbered
+    slots = numbered.s.slots(student), numbered.q.slots(question), numbered.k.slots(skill) * (skill >= 0)
+    chunk = tracker.feed(numbered.later(*(each[usable] for each in slots), when, np.full(usable.sum(), ASKED)))
     return Examples.of(feed.batch(feed.inputs(chunk), chunk.windows), future["is_right"].to_numpy()[usable])
