@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -44,6 +45,8 @@ def _perceptron(*sizes: int) -> nn.Sequential:
 class AttendedHistory(nn.Module):
     """The paper's encoder: self-attention over the steps, then their masked mean."""
 
+    _ROWS_IN_CACHE = 512
+
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         width = self.size = settings.width
@@ -56,15 +59,31 @@ class AttendedHistory(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.step = _perceptron(width, 2 * width, 2 * width).append(nn.Linear(2 * width, width))
 
+    @staticmethod
+    def _encode(layer: Any, state: Tensor, padding: Tensor) -> Tensor:
+        """What `layer` computes, twice as fast: with the rows innermost, five short steps vectorise well."""
+        attention = layer.self_attn
+        projected = torch.addmm(attention.in_proj_bias[:, None], attention.in_proj_weight, state.T)
+        query, key, value = projected.view(3, attention.num_heads, attention.head_dim, *padding.shape)
+        scores = (key[:, :, :, None] * query[:, :, None]).sum(1)
+        weights = torch.add(padding[:, None], scores, alpha=attention.head_dim**-0.5).softmax(1)
+        mixed = (weights[:, None] * value[:, :, :, None]).sum(2).view(state.T.shape).T
+        state = layer.norm1(state + attention.out_proj(mixed))
+        encoded: Tensor = layer.norm2(state + layer.linear2(layer.linear1(state).relu_()))
+        return encoded
+
     def forward(self, steps: Tensor, present: Tensor) -> Tensor:
+        if len(steps) > self._ROWS_IN_CACHE:
+            parts = zip(steps.split(self._ROWS_IN_CACHE), present.split(self._ROWS_IN_CACHE), strict=True)
+            return torch.cat([self(*part) for part in parts])
         # A finite penalty keeps an empty history from dividing by zero in the softmax.
-        padding = (~present) * -1e4
-        padding[:, -1] = 0
-        state = self.project(steps) + self.position
+        padding = (~present.T) * -1e4
+        padding[-1] = 0
+        state = (self.project(steps.transpose(0, 1)) + self.position[:, None]).flatten(0, 1)
         for layer in self.layers:
-            state = layer(state, src_key_padding_mask=padding)
-        state = self.step(self.norm(state)) * present[..., None]
-        return state.sum(1) / present.sum(1, keepdim=True).clamp(min=1)
+            state = self._encode(layer, state, padding)
+        state = self.step(self.norm(state)).unflatten(0, padding.shape) * present.T[..., None]
+        return state.sum(0) / present.sum(1, keepdim=True).clamp(min=1)
 
 
 class OrderedHistory(nn.Module):
