@@ -1,0 +1,125 @@
+"""How good the predictions are: ROC, calibration, by cohort, and along one student's answers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from sikt.charts.swarms import rows_axis
+from sikt.charts.theme import BLUE, FAINT, GREEN, GREY, ORANGE, PERCENT_AXIS, RIGHT, WRONG, figure, plain
+from sikt.wording.answers import day
+
+_STYLES = ((BLUE, "solid", "circle"), (ORANGE, "dash", "diamond"), (GREEN, "dot", "square"))
+
+
+def roc_chart(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
+    """Up to three frames of `metrics.roc_points`, by name."""
+    lines = [
+        go.Scatter(
+            x=curve["fpr"],
+            y=curve["tpr"],
+            customdata=curve["threshold"],
+            name=plain(name, 40),
+            mode="lines",
+            line={"color": colour, "dash": dash, "width": 2.5},
+            hovertemplate="At a cut of %{customdata:.0%}:<br>%{y:.0%} of right answers pass"
+            "<br>%{x:.0%} of wrong answers pass<extra></extra>",
+        )
+        for (name, curve), (colour, dash, _) in zip(curves.items(), _STYLES, strict=False)
+    ]
+    return _square(lines, "Wrong answers predicted right", "Right answers predicted right")
+
+
+def calibration_chart(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
+    """Up to three frames of `metrics.calibration_bins`, by name."""
+    lines = [
+        go.Scatter(
+            x=bins["predicted"],
+            y=bins["observed"],
+            customdata=bins["n"],
+            name=plain(name, 40),
+            mode="lines+markers",
+            line={"color": colour, "dash": dash, "width": 2},
+            marker={"symbol": symbol, "size": 8},
+            hovertemplate="Given %{x:.1%}, right %{y:.1%}<br>%{customdata:,} answers<extra></extra>",
+        )
+        for (name, bins), (colour, dash, symbol) in zip(curves.items(), _STYLES, strict=False)
+    ]
+    return _square(lines, "Chance given", "Share that were right")
+
+
+def _square(lines: list[go.Scatter], x_title: str, y_title: str) -> go.Figure:
+    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "layer": "below"}
+    return figure(
+        *lines,
+        height=370,
+        showlegend=len(lines) > 1,
+        legend={"x": 1, "xanchor": "right", "y": 0.02, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"},
+        shapes=[{**diagonal, "line": {"color": FAINT, "width": 1.5}}],
+        xaxis={"title": x_title, "zeroline": False, **PERCENT_AXIS},
+        yaxis={"title": y_title, "zeroline": False, **PERCENT_AXIS},
+    )
+
+
+def cohort_chart(scores: pd.DataFrame, columns: Mapping[str, str], title: str) -> go.Figure:
+    """A row per cohort of `cohorts.scores_by`, with a mark for each of the named columns."""
+    marks = [
+        go.Scatter(
+            x=scores[column],
+            y=np.arange(len(scores)),
+            name=name,
+            mode="markers",
+            marker={"color": colour, "symbol": f"{symbol}{'-open' * i}", "size": 10 + i, "line_width": 2 * i},
+            customdata=scores["n_answers"],
+            hovertemplate=f"{name}: %{{x:.1%}} of %{{customdata:,}} answers<extra></extra>",
+        )
+        for i, ((column, name), (colour, _, symbol)) in enumerate(zip(columns.items(), _STYLES, strict=False))
+    ]
+    return figure(
+        *marks,
+        height=130 + 26 * len(scores),
+        legend={"orientation": "h", "xref": "container", "x": 0, "y": 1, "yanchor": "bottom"},
+        xaxis={"title": title, "tickformat": ".0%", "showgrid": True, "zeroline": False},
+        yaxis=rows_axis([plain(name, 24) for name in scores["cohort"]]) | {"showgrid": True},
+    )
+
+
+def timeline_chart(answers: pd.DataFrame, first: int = 1, dated: bool = False) -> go.Figure:
+    """A student's `answer_table`, numbered from `first`: the chance given, marked with what happened."""
+    x = answers["ts"].to_numpy() if dated else np.arange(len(answers)) + first
+    when = ["" if pd.isna(moment) else f"<br>{day(moment)}" for moment in answers["ts"]]
+    text = np.array([f"<b>{plain(name, 70)}</b>{at}" for name, at in zip(answers["q_id"], when, strict=True)])
+    p, y = answers["p_correct"].to_numpy(), answers["is_right"].to_numpy()
+    traces = [
+        go.Scatter(
+            x=x[y == result],
+            y=p[y == result],
+            name=name,
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 8, "opacity": 0.85},
+            customdata=answers.index[y == result],
+            hovertext=text[y == result],
+            hovertemplate=f"%{{hovertext}}<br>{name}, given %{{y:.0%}}<br><i>Click to open</i><extra></extra>",
+        )
+        for result, name, colour, symbol in ((1, "Right", RIGHT, "circle"), (0, "Wrong", WRONG, "x"))
+    ]
+    window = int(np.clip(len(answers) // 10, 5, 25))
+    for values, name, dash in ((y, "Share right", "solid"), (p, "Mean chance", "dot")):
+        traces.append(
+            go.Scatter(
+                x=x,
+                y=pd.Series(values).rolling(window).mean(),
+                name=f"{name}, last {window}",
+                mode="lines",
+                line={"color": GREY, "width": 2, "dash": dash},
+                hoverinfo="skip",
+            )
+        )
+    return figure(
+        *traces,
+        height=420,
+        hovermode="closest",
+        xaxis={"title": None if dated else "The student's answer number"},
+        yaxis={"title": "Chance given beforehand", **PERCENT_AXIS},
+    )

@@ -1,0 +1,131 @@
+"""Labels and sentences of the research pages."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from sikt.schema import GROUP_LABELS, GROUPS
+from sikt.wording.answers import day
+from sikt.wording.numbers import count, percent, points
+
+if TYPE_CHECKING:
+    from sikt.cohorts import Cohort
+
+UNDEFINED = "undefined"
+NO_AUC = "AUC and ROC are undefined here: they compare right answers with wrong ones, and it takes both."
+NO_INTERVAL = "There are no intervals: they come from resampling students, and it takes several."
+
+DIMENSION_LABELS = {
+    "sq_n": "Length of the student's history (sq_n)",
+    "sk_n": "Length of history on the skill (sk_n)",
+    "k_id": "Skill",
+    "stu_id": "Student",
+    "q_id": "Question",
+    "ts": "Date",
+    "is_right": "Result",
+    "source": "File",
+}
+SCORE_LABELS = {
+    "auc": "AUC",
+    "acc": "Accuracy",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "ece": "Calibration error",
+}
+SCORE_MEANINGS = {
+    "auc": "How often a right answer was given a higher chance than a wrong one. Guessing scores 50%.",
+    "acc": "How often the likelier result, by a cut at 50%, is the one that happened.",
+    "log_loss": "The mean surprise at what happened. Lower is better; always saying 50% scores 0.693.",
+    "brier": "The mean squared gap between the chance and the result. Lower is better.",
+    "ece": "The mean gap between the chance given and the share right, over 10 bins of equal count.",
+}
+_MODEL_LABELS = {
+    "percent_correct": "Percent-correct",
+    "online_rasch": "Running rating (online Rasch)",
+}
+
+
+def model_label(name: str) -> str:
+    return _MODEL_LABELS.get(name, f"SIKT, {name}")
+
+
+def group_label(group: str) -> str:
+    """A group of inputs, or a row of the paper's Table 7, with the paper's name beside it."""
+    labels = {**GROUP_LABELS, "student": "All about the student"}
+    return "Nothing" if group == "none" else f"{labels[group]} ({group})"
+
+
+def score(name: str, value: float) -> str:
+    """One of the scores in `SCORE_LABELS`, in its unit."""
+    if math.isnan(value):
+        return UNDEFINED
+    if name == "ece":
+        return points(value).lstrip("+")
+    return f"{value:.3f}" if name in ("log_loss", "brier") else percent(value, 1)
+
+
+def change(value: float) -> str:
+    """A change in points, without the word."""
+    return UNDEFINED if math.isnan(value) else points(value, 2).split()[0]
+
+
+def bracketed(value: str, low: str, high: str) -> str:
+    """A figure with its interval, if it has one."""
+    return value if UNDEFINED in (value, low) else f"{value}  ({low} to {high})"
+
+
+def _some(names: Sequence[str], noun: str) -> str:
+    return ", ".join(names) if len(names) <= 3 else count(len(names), noun)
+
+
+def cohort_label(cohort: Cohort) -> str:
+    """`Fractions · wrong answers · from 7 Sep 2026`."""
+    parts = [
+        _some(cohort.students, "student"),
+        _some(cohort.skills, "skill"),
+        _some(cohort.questions, "question"),
+    ]
+    if cohort.right is not None:
+        parts.append("right answers" if cohort.right else "wrong answers")
+    ends = (("from", cohort.start), ("to", cohort.end))
+    parts.append(" ".join(f"{word} {day(pd.Timestamp(end))}" for word, end in ends if end is not None))
+    limits = [f"{word} {x:g}" for word, x in (("from", cohort.low), ("to", cohort.high)) if x is not None]
+    if chosen := _some(cohort.values, "value") or " ".join(limits):
+        parts.append(f"{cohort.column}: {chosen}")
+    return " · ".join(filter(None, parts)) or "All answers"
+
+
+def sample_note(cases: int, among: int, exact: bool, seed: int) -> str:
+    """Which answers some SHAP values are of, and whether they are exact."""
+    from sikt.explanations.shapley import COALITIONS
+
+    which = f"A random sample of {cases:,} of {among:,} answers" if cases < among else count(cases, "answer")
+    how = "exact values" if exact else f"values estimated from {COALITIONS} sampled coalitions"
+    return f"{which}; {how}{'' if exact and cases == among else f' (seed {seed})'}."
+
+
+def removal_name(removed: Collection[str]) -> str:
+    """Removed inputs as `ablate` takes them, whole groups by their name: `question+sk_n`."""
+    left, names = set(removed), []
+    for group in ("student", *GROUP_LABELS):
+        if left.issuperset(GROUPS[group]):
+            names.append(group)
+            left -= set(GROUPS[group])
+    return "+".join([*names, *sorted(left)]) or "none"
+
+
+def training_verdict(comparison: pd.DataFrame) -> str:
+    """Whether a trained model beat the one it started from, by log loss on the test students."""
+    before = comparison.iloc[1]
+    held_out = f"{count(before['n_students'], 'held-out student')} ({count(before['n_answers'], 'answer')})"
+    if math.isnan(before["log_loss_gain_low"]):
+        return f"With {held_out} there is too little data to tell whether the new model is better."
+    if before["log_loss_gain_low"] > 0:
+        return f"On {held_out} the new model predicts better than the pretrained one."
+    if before["log_loss_gain_high"] < 0:
+        return f"On {held_out} the new model predicts worse than the pretrained one. Keep the pretrained one."
+    return f"On {held_out} the new model and the pretrained one are level, within the margin of error."
