@@ -25,3 +25,14 @@ def switch(app, name):
 def problems(app):
     """The exceptions and error messages on the page."""
     return [(item.message, item.stack_trace) for item in app.exception] + [item.value for item in app.error]
+
+
+def press(app, label):
+    """Click the first button with this label."""
+    return next(button for button in app.button if button.label == label).click().run()
+
+
+def everything_sent(app):
+    """All that the page sends to the browser, as text: labels, options, charts and tables."""
+    messages = [node.proto.SerializeToString() for node in app if getattr(node, "proto", None) is not None]
+    return b"\n".join(messages).decode(errors="replace")

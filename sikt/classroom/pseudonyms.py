@@ -1,6 +1,7 @@
 """The same log with nothing in it that names a student."""
 
 import hashlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -40,8 +41,8 @@ def _names_nobody(column: pd.Series, log: Log) -> bool:
     pairs = pd.unique((codes * len(students) + log.codes("stu_id"))[codes >= 0])
     if (np.bincount(pairs // len(students)) < SMALLEST_GROUP).any():
         return False
-    return not _words(pd.Index(values)) & _words(students)
+    return not _words(values) & _words(students)
 
 
 def _words(texts: pd.Index) -> set[str]:
-    return set(texts.astype(str).str.casefold().str.findall(r"\w{2,}").explode().dropna())
+    return set(re.findall(r"\w{2,}", " ".join(map(str, texts)).casefold()))

@@ -117,4 +117,6 @@ def _top_bar() -> None:
         title = "" if visit.hide_names or not visit.title else f"{literal(visit.title)} · "
         st.caption(f"{title}{len(scored.log):,} answers", width="content")
         verdict = current_evaluation(scored).verdict
-        st.badge(verdict.brief, color="gray", help=verdict.sentence)
+        trusted = verdict.level in ("better", "level")
+        icon = ":material/verified:" if trusted else ":material/warning:"
+        st.badge(verdict.brief, icon=icon, color="blue" if trusted else "orange", help=verdict.sentence)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cache
+from datetime import date
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
@@ -12,6 +12,7 @@ import streamlit as st
 from sikt.ui.widgets import progress
 
 if TYPE_CHECKING:
+    from sikt.forecasts import Bands
     from sikt.logs import Log
     from sikt.model import Model, Scored
 
@@ -32,6 +33,9 @@ class Visit:
     model_choice: str = "default"
     hide_names: bool = False
     student: str | None = None
+    skill: str | None = None
+    bands: Bands | None = None
+    forecast_day: date | None = None
     scored: Scored | None = None
     memo: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -47,7 +51,8 @@ def visit() -> Visit:
 def set_log(log: Log | None, title: str = "") -> None:
     """Make `log` the one that every page shows. `title` says where it came from."""
     state = visit()
-    state.log, state.title, state.student = log, title, None
+    state.log, state.title = log, title
+    state.student = state.skill = state.forecast_day = None
     state.forget_results()
 
 
@@ -87,10 +92,12 @@ def memo(key: Hashable, compute: Callable[[], T]) -> T:
 
 
 def current_model() -> Model:
+    from sikt.model import load_model
+
     state = visit()
     if state.model_choice == OWN_MODEL and state.own_model is not None:
         return state.own_model
-    return _shipped(state.model_choice)
+    return load_model(state.model_choice)
 
 
 def current_scored() -> Scored | None:
@@ -107,10 +114,3 @@ def current_scored() -> Scored | None:
     from sikt.classroom.pseudonyms import without_names
 
     return memo("without names", lambda: scored.with_log(without_names(scored.log)))
-
-
-@cache
-def _shipped(name: str) -> Model:
-    from sikt.model import load_model
-
-    return load_model(name)

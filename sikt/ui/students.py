@@ -1,6 +1,6 @@
 """The chosen student, who stays chosen from page to page."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -9,21 +9,21 @@ from sikt.ui import state
 from sikt.ui.shell import go_to
 
 
-def pick_student(log: Log, label: str = "Student") -> str:
-    """A searchable list of the log's students."""
+def pick_student(log: Log, label: str = "Student", **options: Any) -> str:
+    """A searchable list of the log's students. Options go to `st.selectbox`."""
     visit = state.visit()
     names = state.memo("roster", lambda: sorted(log.frame["stu_id"].cat.categories, key=str.casefold))
     st.session_state["student"] = visit.student if visit.student in names else names[0]
 
     def remember() -> None:
-        visit.student = st.session_state["student"]
+        visit.student, visit.skill = st.session_state["student"], None
 
-    visit.student = st.selectbox(label, names, key="student", on_change=remember)
+    visit.student = st.selectbox(label, names, key="student", on_change=remember, **options)
     return visit.student
 
 
 def open_student(student: str, skill: str | None = None) -> NoReturn:
     """Go to the Student page, at one of the student's skills if given."""
-    state.visit().student = student
-    st.session_state["wanted_skill"] = skill
+    visit = state.visit()
+    visit.student, visit.skill = student, skill
     go_to("student")

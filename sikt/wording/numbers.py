@@ -13,6 +13,12 @@ def percent(fraction: float, digits: int = 0) -> str:
     return UNKNOWN if math.isnan(fraction) else f"{100 * fraction:.{digits}f}%"
 
 
+def in_ten(fraction: float) -> str:
+    """0.68 as `7 in 10`. Near the ends, where that would read as none or all, a percentage."""
+    tenths = round(10 * fraction)
+    return f"{tenths} in 10" if 0 < tenths < 10 else percent(fraction)
+
+
 def points(change: float, digits: int = 1) -> str:
     """A change in a fraction, signed: 0.051 as `+5.1 points`."""
     if math.isnan(change):

@@ -1,0 +1,177 @@
+"""A class as of one day: who needs help with what, and what to teach again."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sikt.classroom.habits import habits
+from sikt.classroom.progress import answer_table
+from sikt.classroom.questions import question_table
+from sikt.classroom.tallies import class_rates, positions_of
+from sikt.explanations import Attribution
+from sikt.forecasts import BANDS, Bands, explain_forecast, forecast
+from sikt.logs.log import NO_SKILL
+from sikt.schema import HISTORY_LENGTH
+
+if TYPE_CHECKING:
+    from sikt.model import Scored
+
+NEEDS_HELP, DEVELOPING, SECURE, UNSURE = BANDS
+# Past this many pairs of a student and a skill, only the practised ones are forecast up front.
+MOST_PAIRS = 20_000
+_BANDED = ("cells", "skills", "students", "groups")
+
+
+class Classroom:
+    """Everything that the teaching pages and the reports show. Each table is worked out when first used."""
+
+    def __init__(self, scored: Scored, bands: Bands | None = None, at: date | str | None = None) -> None:
+        self.scored, self.log = scored, scored.log
+        self.bands = bands or Bands()
+        self.at = None if at is None else pd.Timestamp(at)
+
+    def with_bands(self, bands: Bands) -> Classroom:
+        """The same class under other cuts, without forecasting again."""
+        other = copy.copy(self)
+        other.bands = bands
+        for name in _BANDED:
+            vars(other).pop(name, None)
+        return other
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.log.frame["stu_id"].cat.categories) * len(self.log.by_skill["skill"].cat.categories)
+
+    @cached_property
+    def _forecast(self) -> pd.DataFrame:
+        return forecast(self.scored, at=self.at, practised_only=self.n_pairs > MOST_PAIRS)
+
+    @cached_property
+    def class_rate(self) -> NDArray[np.float64]:
+        return class_rates(self.log)
+
+    @cached_property
+    def habits(self) -> pd.DataFrame:
+        return habits(self.log, self.class_rate)
+
+    @cached_property
+    def questions(self) -> pd.DataFrame:
+        return question_table(self.log)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The forecast: `stu_id`, `k_id`, `p_correct`, `n_answers`, `n_right` and `band`."""
+        table = self._forecast
+        return table.assign(band=self.bands.of(table["p_correct"], table["n_answers"]))
+
+    @cached_property
+    def skills(self) -> pd.DataFrame:
+        """One row per skill, with its number of students in each band; the most in need of help first.
+
+        `class_p` is the mean chance of the students who have practised it, and `class_rate` its share right.
+        """
+        cells = self.cells[self.cells["n_answers"] > 0]
+        by_skill = cells.groupby("k_id")
+        table = cells.groupby(["k_id", "band"]).size().unstack(fill_value=0)
+        table = table.set_axis(list(table.columns), axis="columns").reindex(columns=BANDS, fill_value=0)
+        table["n_rated"] = table[[NEEDS_HELP, DEVELOPING, SECURE]].sum(axis="columns")
+        table["class_p"] = by_skill["p_correct"].mean()
+        table["class_rate"] = by_skill["n_right"].sum() / by_skill["n_answers"].sum()
+        table.index = table.index.astype("str")
+        return table.sort_values([NEEDS_HELP, "class_p"], ascending=[False, True], kind="stable")
+
+    @cached_property
+    def students(self) -> pd.DataFrame:
+        """One row per student, the most in need first, with their weakest skill that has enough evidence.
+
+        `need` adds up how far each such skill is below the needs-help cut.
+        """
+        rated = self.cells[self.cells["band"] != UNSURE]
+        each = rated.assign(
+            need=(self.bands.low - rated["p_correct"]).clip(lower=0), weak=rated["band"] == NEEDS_HELP
+        ).groupby("stu_id")
+        table = each.agg(
+            need=("need", "sum"),
+            n_weak=("weak", "sum"),
+            n_rated=("weak", "size"),
+            mean_p=("p_correct", "mean"),
+        )
+        weakest = rated.loc[each["p_correct"].idxmin()].astype({"stu_id": "str", "k_id": "str"})
+        table = table.set_axis(table.index.astype("str")).join(weakest.set_index("stu_id"))
+        table["class_rate"] = table["k_id"].map(self.skills["class_rate"])
+        table = table.reindex(self.log.frame["stu_id"].cat.categories.rename("stu_id"))
+        table = table.fillna({"need": 0.0, "n_weak": 0, "n_rated": 0})
+        return table.sort_values(["need", "mean_p"], ascending=[False, True], kind="stable")
+
+    @property
+    def needing_help(self) -> pd.DataFrame:
+        """The rows of `students` with at least one skill in the needs-help band."""
+        return self.students[self.students["n_weak"] > 0]
+
+    @property
+    def to_reteach(self) -> pd.DataFrame:
+        """The rows of `skills` on which at least a fifth of the rated students need help."""
+        skills = self.skills
+        return skills[(skills[NEEDS_HELP] > 0) & (skills[NEEDS_HELP] >= skills["n_rated"] / 5)]
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """Each student who needs help in one group, by skill; the largest group first.
+
+        A student goes to their weakest skill, unless they would be alone there and another of their weak
+        skills has a group.
+        """
+        weak = self.cells[self.cells["band"] == NEEDS_HELP].sort_values("p_correct", kind="stable")
+        sizes = weak.drop_duplicates("stu_id")["k_id"].value_counts()
+        shared = weak["k_id"].isin(sizes.index[sizes > 1])
+        placed = pd.concat([weak[shared], weak[~shared]]).drop_duplicates("stu_id")
+        members = placed["stu_id"].astype("str").groupby(placed["k_id"].astype("str")).agg(list)
+        return dict(sorted(members.items(), key=lambda group: -len(group[1])))
+
+    def skills_of(self, student: str) -> pd.DataFrame:
+        """A student's `cells` beside the class's figures: the weakest first, the uncertain last."""
+        own = self.cells[self.cells["stu_id"] == student].astype({"stu_id": "str", "k_id": "str"})
+        own = own.join(self.skills[["class_p", "class_rate"]], on="k_id")
+        order = np.lexsort((own["p_correct"], own["n_answers"] == 0, own["band"] == UNSURE))
+        return own.iloc[order].reset_index(drop=True)
+
+    def answers_of(self, student: str, skill: str | None = None) -> pd.DataFrame:
+        return answer_table(self.scored, positions_of(self.log, student, skill))
+
+    def why(self, student: str, skill: str) -> Attribution:
+        """`explain_forecast`, with the grid's records, where an answer counts under each of its skills."""
+        found = explain_forecast(self.scored, student, skill, self.at)
+        if skill == NO_SKILL:
+            return found
+        results = self.answers_of(student, skill)["is_right"]
+        shown = found.data.assign(
+            sk_n=len(results),
+            sk_acc=results.mean(),
+            sk_history=results.tail(HISTORY_LENGTH).mean(),
+            k_acc=self.skills.loc[skill, "class_rate"],
+        )
+        return replace(found, data=shown)
+
+    def practise_next(self, student: str, most: int = 3) -> pd.DataFrame:
+        """The student's weakest practised skills that are not secure, each with questions to `retry`.
+
+        Those are the ones missed at the latest try, the easiest first, without any whose key is in doubt.
+        """
+        skills = self.skills_of(student)
+        skills = skills[(skills["p_correct"] < self.bands.high) & (skills["n_answers"] > 0)].head(most)
+        doubtful = self.questions.loc[self.questions["check_key"], "q_id"]
+        retry = []
+        for skill in skills["k_id"]:
+            latest = self.answers_of(student, skill).drop_duplicates("q_id", keep="last")
+            missed = latest[(latest["is_right"] == 0) & ~latest["q_id"].isin(doubtful)]
+            easiest = np.argsort(-self.class_rate[missed.index], kind="stable")[:most]
+            retry.append(list(missed["q_id"].iloc[easiest]))
+        return skills.assign(retry=pd.Series(retry, skills.index, dtype=object))

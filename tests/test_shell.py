@@ -1,0 +1,104 @@
+"""What all pages share: separate visitors, fresh results, the login, errors and downloads."""
+
+import gc
+import io
+import tomllib
+import traceback
+import weakref
+
+import pandas as pd
+import pytest
+from streamlit import config
+
+from sikt.errors import SiktError
+from sikt.logs import read_log
+from sikt.paths import ROOT
+from sikt.ui import class_cards, login
+from sikt.ui.downloads import recorded_csv
+from sikt.ui.widgets import literal
+from tests.awkward import answers
+from tests.dashboard import everything_sent, open_page, press, problems
+
+AUTH = {"auth": {"client_id": "x"}, "sikt": {"allowed_emails": ["*@staff.example.org"]}}
+
+
+def visitor(number):
+    names = [f"visitor{number}pupil{i}" for i in range(6)]
+    return open_page("class", read_log(answers(students=names, seed=number)))
+
+
+def test_visitors_see_only_their_own_data():
+    apps = [visitor(number) for number in range(3)]
+    apps[0].toggle(key="hide_names").set_value(True).run()
+    seen = [[f"visitor{n}" in everything_sent(app.run()) for n in range(3)] for app in apps]
+    assert seen == [[False, False, False], [False, True, False], [False, False, True]]
+    assert "No answers loaded yet" in everything_sent(open_page("class"))
+
+
+def test_nothing_keeps_a_visitors_data_after_their_state_is_dropped():
+    app = visitor(0)
+    log = weakref.ref(app.session_state["visit"].log)
+    del app
+    gc.collect()
+    assert log() is None
+
+
+def test_bad_input_is_a_plain_message(monkeypatch):
+    def refuse(room):
+        raise SiktError("*marks*.csv: row 3 is odd")
+
+    monkeypatch.setattr(class_cards, "who_needs_help", refuse)
+    assert problems(visitor(0)) == [literal("*marks*.csv: row 3 is odd")]
+
+
+def test_an_unexpected_error_puts_no_name_on_screen_or_in_the_server_log(monkeypatch):
+    app = visitor(0)
+    monkeypatch.setattr(class_cards, "who_needs_help", lambda room: {}[room.students.index[0]])
+    config.set_option("client.showErrorDetails", "none")
+    logged = []
+    monkeypatch.setattr("streamlit.error_util._log_uncaught_app_exception", logged.append)
+    assert app.run().exception
+    report = "".join(traceback.format_exception(logged[0]))
+    assert "KeyError" in report and "class.py" in report
+    assert "visitor0" not in report + str(problems(app))
+
+
+@pytest.mark.parametrize(
+    ("user", "admitted"),
+    [
+        ({}, False),
+        ({"is_logged_in": True, "email": "Head@Staff.example.org"}, True),
+        ({"is_logged_in": True, "email": "head@staff.example.org", "email_verified": False}, False),
+        ({"is_logged_in": True, "email": "pupil@example.org"}, False),
+        ({"is_logged_in": True}, False),
+    ],
+)
+def test_a_configured_login_is_enforced(monkeypatch, user, admitted):
+    app = visitor(0)
+    app.secrets = AUTH
+    monkeypatch.setattr("streamlit.user_info._get_user_info", lambda: user)
+    assert ("visitor0" in everything_sent(app.run())) == admitted
+    assert ("Sign in to SIKT" in everything_sent(app)) == (not user)
+
+
+def test_a_login_without_a_list_admits_nobody():
+    assert not login.is_allowed({"email": "head@staff.example.org"}, [])
+
+
+def test_loading_another_log_drops_every_result():
+    app = visitor(0)
+    app.session_state["visit"].log = None
+    press(app.run(), "Open the sample class")
+    assert "visitor0" not in everything_sent(app) and "Grace Kim" in everything_sent(app)
+
+
+def test_downloads_carry_their_record_and_no_formula():
+    data = recorded_csv(pd.DataFrame({"stu_id": ["=1+2", "Zoë"]}), {"sikt_model": "default"})
+    assert pd.read_csv(io.BytesIO(data)).to_numpy().tolist() == [["'=1+2", "default"], ["Zoë", "default"]]
+
+
+def test_the_server_listens_on_this_computer_only_and_sends_no_statistics():
+    settings = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text())
+    assert settings["server"]["address"] == "127.0.0.1"
+    assert settings["server"]["allowedHosts"] == ["localhost", "127.0.0.1"]
+    assert settings["browser"]["gatherUsageStats"] is False
