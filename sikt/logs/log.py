@@ -33,12 +33,20 @@ class Log:
         return len(self.frame)
 
     def __repr__(self) -> str:
-        students, questions = (self.frame[name].nunique() for name in ("stu_id", "q_id"))
-        skills = {name for text in self.frame["k_id"].cat.categories for name in text.split(SKILL_JOINER)}
-        sizes = {"answer": len(self), "student": students, "question": questions, "skill": len(skills)}
         times = self.frame["ts"]
         span = f"{times.min():%Y-%m-%d} to {times.max():%Y-%m-%d}" if times.notna().any() else "no times"
-        return f"<Log: {', '.join(counted(size, thing) for thing, size in sizes.items())}, {span}>"
+        return f"<Log: {', '.join(counted(size, thing) for thing, size in self.sizes().items())}, {span}>"
+
+    def sizes(self) -> dict[str, int]:
+        """How many there are of each of `answer`, `student`, `question` and `skill`."""
+        students, questions, sets = (self.frame[name].cat.categories for name in ("stu_id", "q_id", "k_id"))
+        skills = {name for text in sets for name in text.split(SKILL_JOINER)}
+        return {
+            "answer": len(self),
+            "student": len(students),
+            "question": len(questions),
+            "skill": len(skills),
+        }
 
     def take(self, keep: NDArray[Any]) -> Log:
         """The log of some answers only, given as a boolean mask or as rising positions."""

@@ -55,7 +55,7 @@ def make_part(
     extra: Iterable[str] = (),
     **more: Any,
 ) -> Part:
-    """The part of a table with a row for each answer. Rows without a student, question or mark are left out."""
+    """The part of a table with a row for each answer. Rows that lack a required field are left out."""
     size = len(table)
     stamps = stamps or no_stamps(size)
     columns = {

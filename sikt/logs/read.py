@@ -34,7 +34,7 @@ def read_log(sources: Any, **options: Any) -> Log:
     parts, given_tags = _read_parts(sources, chosen, summary)
     log = combine(parts, chosen, summary)
     if given_tags or chosen.skills is not None:
-        log = with_skills(log, given_tags | tags, summary.assumptions)
+        log = with_skills(log, given_tags | tags)
     return log
 
 
@@ -99,7 +99,7 @@ def _choose_sheets(name: str, tables: list[Table]) -> list[tuple[Table, Format |
         else:
             table.account.name = name
         if len(logs) + len(sides) < len(tables):
-            table.assume(f"Of its {len(tables)} sheets, {len(logs)} read: {sheet!r}.")
+            table.assume(f"The answers are on the sheet {sheet!r}; sheets of another kind are passed over.")
     return [*logs, *sides]
 
 

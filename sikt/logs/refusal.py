@@ -25,7 +25,7 @@ class Refusal(SiktError):
     ) -> None:
         self.plain = f"{place}: {cause}. {fix}".rstrip()
         self.choices = choices or {}
-        self.file = file
+        self.flags, self.file = flags, file
         super().__init__(f"{self.plain} ({flags})" if flags else self.plain)
 
     def __reduce__(self) -> tuple[type[SiktError], tuple[Any, ...]]:

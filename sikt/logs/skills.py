@@ -23,7 +23,7 @@ _VERSION_COLUMN = "skill_map_version"
 
 
 def skill_map(log: Log) -> pd.DataFrame:
-    """Each question of a log with its skills, in the order first asked. Save it, edit it, and pass it as `skills`."""
+    """Each question with its skills, in the order first asked: a table to edit and pass as `skills`."""
     pairs = log.frame[["q_id", "k_id"]].drop_duplicates()
     skills: dict[str, list[str]] = defaultdict(list)
     for question, skill in zip(pairs["q_id"].tolist(), pairs["k_id"].tolist(), strict=True):
@@ -73,7 +73,7 @@ def tags_in(table: Table) -> dict[str, str]:
     return tags
 
 
-def with_skills(log: Log, tags: Mapping[str, str], notes: list[str]) -> Log:
+def with_skills(log: Log, tags: Mapping[str, str]) -> Log:
     """The log with these questions' skills replaced. The others keep theirs."""
     questions, skills = log.frame["q_id"].array, log.frame["k_id"].array
     labels = questions.categories.tolist()
@@ -83,11 +83,12 @@ def with_skills(log: Log, tags: Mapping[str, str], notes: list[str]) -> Log:
     names = [name if name in labels[i : i + 1] or taken[name] == 1 else "" for i, name in enumerate(short)]
     new = [tags.get(name) for name in names]
     tagged = np.array([bool(name) for name in new])
-    notes.append(f"The skill map tags {int(tagged.sum()):,} of {counted(len(labels), 'question')}.")
+    notes = [f"The skill map tags {int(tagged.sum()):,} of {counted(len(labels), 'question')}."]
     if unused := sorted(set(tags) - set(names)):
         notes.append(f"In the skill map but not in the log: {listed(unused)}.")
     codes = np.where(
         tagged[questions.codes], questions.codes.astype(np.int32) + len(skills.categories), skills.codes
     )
     relabelled = labelled(codes, [*skills.categories, *new, None]).remove_unused_categories()
-    return replace(log, frame=log.frame.assign(k_id=relabelled))
+    summary = log.summary and replace(log.summary, assumptions=log.summary.assumptions + notes)
+    return replace(log, frame=log.frame.assign(k_id=relabelled), summary=summary)

@@ -42,6 +42,7 @@ class FileSummary:
     name: str
     format: str = ""
     columns: list[str] = field(default_factory=list, repr=False)
+    sheets: list[str] = field(default_factory=list, repr=False)
     # The roles that the user can change in this format, and the column each has now.
     mapping: dict[str, str | None] = field(default_factory=dict)
     # What was worked out for options that the user left open.
@@ -100,6 +101,8 @@ class ImportSummary:
 
     files: list[FileSummary] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
+    # Two spellings that may be one student, the one to keep second. They are not merged unless asked.
+    look_alikes: list[tuple[str, str]] = field(default_factory=list)
 
     def totals(self) -> dict[str, int]:
         """Rows read, used, merged and left out, and answers, over all files."""
@@ -146,6 +149,8 @@ class ImportSummary:
             lines.append(f"All {len(self.files):,} files: {_tally(self.files)}")
             if absent := self.absences()["stu_id"].tolist():
                 lines.append(f"In only some files: {listed(absent, 10)}")
+        for old, new in self.look_alikes[:10]:
+            lines.append(f"Perhaps one student: {old!r} and {new!r} (--merge-student OLD=NEW joins them)")
         return "\n".join(lines + [f"Assumed: {sentence}" for sentence in self.assumptions])
 
     def __repr__(self) -> str:

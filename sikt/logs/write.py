@@ -71,7 +71,7 @@ def _cells(column: pd.Series, labels: pl.Series | None) -> pl.Series:
         return labels.gather(column.cat.codes.to_numpy())
     if column.dtype == object:
         column = column.infer_objects()
-    cells = pl.from_pandas(column.astype("str") if column.dtype == object else column)
+    cells = pl.Series(column.astype("str") if column.dtype == object else column, nan_to_null=True)
     if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
         return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f%:z")
     if cells.dtype == pl.Duration:

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sikt.logs.cells.text import UNKNOWN, distinct, plain, sample
+from sikt.logs.cells.text import UNKNOWN, distinct, matches, plain, sample
 from sikt.logs.options import SECONDS_PER, UNIT_NAMES
+from sikt.logs.refusal import Refusal
 from sikt.logs.summary import counted, listed
 from sikt.logs.table import Table
 
@@ -83,8 +84,14 @@ def plain_numbers(column: pd.Series) -> Floats | None:
 def numbers(table: Table, column: pd.Series, parse: Callable[[str, str], float] = number) -> Floats:
     """A column of numbers in any usual spelling; NaN where unknown."""
     values = plain_numbers(column) if table.options.decimal != "," or column.dtype.kind != "O" else None
+    decimal = table.options.decimal or ("." if values is not None else _decimal_mark(table, column))
+    if (
+        values is None
+        and decimal == ","
+        and not (text := column.astype("str")).str.contains(".", regex=False).any()
+    ):
+        values = plain_numbers(text.str.replace(",", "."))
     if values is None:
-        decimal = table.options.decimal or _decimal_mark(table, column)
         what = "a number" if parse is number else "a duration"
         fix = "Correct or empty that cell, or leave the column unused."
         values = parse_cells(
@@ -94,21 +101,30 @@ def numbers(table: Table, column: pd.Series, parse: Callable[[str, str], float] 
 
 
 def _decimal_mark(table: Table, column: pd.Series) -> str:
-    codes, values = distinct(column)
-    commas = [value for value in values if "," in value and is_number(value)]
-    if not commas:
+    # A sample nearly always settles it.
+    for size in (200, len(column) + 1):
+        values = sample(column, size)
+        commas = [value for value in values if "," in value and is_number(value)]
+        if any(not _GROUPED["."].fullmatch(value) for value in commas):
+            return ","
+    if (
+        not commas
+        or not all(map(_EITHER.fullmatch, commas))
+        or any("." in v and is_number(v) for v in values)
+    ):
         return "."
-    if any(not _GROUPED["."].fullmatch(value) for value in commas):
-        return ","
-    if any(not _EITHER.fullmatch(v) for v in commas) or any("." in v and is_number(v) for v in values):
-        return "."
-    raise table.refuse(
-        f"the comma in {commas[0]!r} could mark decimals or thousands",
+    raise _ask_decimal(table, column, commas[0])
+
+
+def _ask_decimal(table: Table, column: pd.Series, value: str) -> Refusal:
+    name, mark, other = ("comma", ",", ".") if "," in value else ("point", ".", ",")
+    return table.refuse(
+        f"the {name} in {value!r} could mark decimals or thousands",
         "Say which the decimal mark is.",
         column,
-        int(np.argmax(codes == values.index(commas[0]))),
+        int(np.argmax(matches(column, value.__eq__))),
         "--decimal , or --decimal .",
-        {"The comma marks decimals": {"decimal": ","}, "The comma marks thousands": {"decimal": "."}},
+        {f"The {name} marks decimals": {"decimal": mark}, f"The {name} marks thousands": {"decimal": other}},
     )
 
 
@@ -140,8 +156,13 @@ def durations(table: Table, column: pd.Series, unit: str | None = None, zero_is_
         seconds = np.asarray(column.dt.total_seconds(), dtype=np.float64)
     else:
         unit = table.options.duration_unit or unit or unit_in(str(column.name))
-        if unit is None and not all(map(is_number, sample(column))):
+        cells = sample(column)
+        if unit is None and not all(map(is_number, cells)):
             unit = "s"
+        # 18.250 milliseconds is more likely eighteen thousand.
+        dotted = [cell for cell in cells if "." in cell and column.dtype.kind == "O"]
+        if unit == "ms" and dotted and all(map(_EITHER.fullmatch, dotted)) and not table.options.decimal:
+            raise _ask_decimal(table, column, dotted[0])
 
         def parse(text: str, decimal: str) -> float:
             return (

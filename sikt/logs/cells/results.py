@@ -9,24 +9,26 @@ from numpy.typing import NDArray
 
 from sikt.logs.cells.numbers import Floats, number, parse_cells, plain_numbers
 from sikt.logs.cells.text import UNKNOWN, clean, distinct, matches, plain
+from sikt.logs.refusal import Refusal
 from sikt.logs.summary import listed
 from sikt.logs.table import Table
 
 _RIGHT = frozenset(
-    re.split(
-        r"\s+",
-        """true t yes y correct c right pass passed success ok ✓ ✔ ✅ wahr ja richtig vrai oui juste verdadero
-        sí si correcto correcta verdadeiro sim correto certo vero corretto waar goed juist да верно 正确 正解""",
+    re.findall(
+        r"\S+",
+        """true t yes y correct c right pass passed success ok ✓ ✔ ✅ wahr ja richtig vrai oui juste
+        verdadero sí si correcto correcta verdadeiro sim correto certo vero corretto waar goed juist
+        да верно 正确 正解""",
     )
 )
 _WRONG = frozenset(
-    re.split(
-        r"\s*\|\s*",
-        """false|f|no|n|incorrect|i|wrong|w|fail|failed|failure|hint|error|✗|✘|❌|partial|partially correct|
-        not correct|skipped|timeout|timed out|unanswered|not answered|no answer|falsch|nein|faux|non|falso|
-        incorrecto|incorrecta|não|incorreto|errado|errato|onwaar|nee|fout|onjuist|нет|неверно|错误|不正解""",
+    re.findall(
+        r"\S+",
+        """false f no n incorrect i wrong w fail failed failure hint error ✗ ✘ ❌ partial skipped timeout
+        unanswered falsch nein faux non falso incorrecto incorrecta não incorreto errado errato onwaar nee
+        fout onjuist нет неверно 错误 不正解""",
     )
-)
+) | {"partially correct", "not correct", "timed out", "not answered", "no answer"}
 _UNGRADED = UNKNOWN | {"absent", "abs", "ex", "exc", "excused", "exempt", "missing", "pending", "study"}
 _UNGRADED |= {"ungraded", "not graded", "not yet graded", "requires grading", "needs grading"}
 _STATED_MAXIMUM = re.compile(
@@ -80,7 +82,11 @@ def stated_maximum(header: str) -> tuple[str, float | None]:
 def marks(table: Table, column: pd.Series) -> tuple[Floats, Floats]:
     """Each cell's points and the maximum that it states, NaN where it does not."""
     fix = f"{_FIX} which values are right."
-    both = parse_cells(table, column, mark, "a result", fix, "--right VALUE")
+    try:
+        both = parse_cells(table, column, mark, "a result", fix, "--right VALUE")
+    except Refusal as refusal:
+        refusal.choices = _either_value(column)
+        raise
     return both[:, 0], both[:, 1]
 
 
@@ -156,12 +162,17 @@ def _guess_maximum(
     odd = (points < 0) | (points > 1)
     if not odd.any():
         return 1.0
-    values = sorted({value for value in distinct(column)[1] if value})
     raise table.refuse(
         f"{points[odd][0]:g} is neither right (1) nor wrong (0)",
         f"{_FIX} which values are right or what full marks are.",
         column,
         int(np.argmax(odd)),
         "--right VALUE or --max-points N",
-        {f"{value} means right": {"right": [value]} for value in values} if len(values) == 2 else None,
+        _either_value(column),
     )
+
+
+def _either_value(column: pd.Series) -> dict[str, dict[str, list[str]]]:
+    """The two readings of a column with just two values."""
+    values = sorted({value for value in distinct(column)[1] if value})
+    return {f"{value} means right": {"right": [value]} for value in values} if len(values) == 2 else {}

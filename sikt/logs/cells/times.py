@@ -39,6 +39,7 @@ def timestamps(
     table: Table, column: pd.Series, unit: str | None = None, zones: pd.Series | None = None
 ) -> Stamps:
     """A column of times. Those with a zone, in the cell, in `zones` or in the options, become UTC."""
+    zoned: Any
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         at, zoned, seconds = column.dt.tz_convert(None).dt.as_unit("us").to_numpy(), np.True_, None
     elif column.dtype.kind == "M":

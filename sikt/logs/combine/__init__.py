@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from sikt.logs.cells.text import constant, ids, labelled
+from sikt.logs.cells.text import constant, ids, labelled, plain
 from sikt.logs.combine.order import time_order
 from sikt.logs.combine.quizzes import name_quizzes
 from sikt.logs.combine.repeats import merge_overlaps, merge_repeats
-from sikt.logs.combine.students import name_students
+from sikt.logs.combine.students import likely_the_same, name_students
 from sikt.logs.log import Log
 from sikt.logs.options import Options
 from sikt.logs.part import EXTRA, Part
-from sikt.logs.summary import ImportSummary
+from sikt.logs.summary import ImportSummary, listed
 from sikt.schema import COLUMNS
 
 
@@ -44,7 +44,18 @@ def combine(parts: Sequence[Part], options: Options, summary: ImportSummary) -> 
         columns[name] = _without_unused(values) if isinstance(values, pd.Categorical) else values
     extra = {name.removeprefix(EXTRA): values for name, values in columns.items() if name not in COLUMNS}
     frame = pd.DataFrame({name: columns[name] for name in COLUMNS}, copy=False)
+    rolls = [account.students for account in accounts]
+    summary.look_alikes = likely_the_same(rolls, frame["stu_id"].cat.categories)
+    _note_similar_skills(frame["k_id"].cat.categories, summary.assumptions)
     return Log(frame, pd.DataFrame(extra, copy=False), summary)
+
+
+def _note_similar_skills(skills: Sequence[str], notes: list[str]) -> None:
+    spellings: dict[str, list[str]] = {}
+    for skill in skills[:5000]:
+        spellings.setdefault(" ".join(plain(skill).rstrip(".").split()), []).append(skill)
+    if alike := [skill for group in spellings.values() if len(group) > 1 for skill in group]:
+        notes.append(f"Skills that are spelt almost alike stay apart: {listed(alike, 6)}.")
 
 
 def _without_unused(values: pd.Categorical) -> pd.Categorical:

@@ -16,8 +16,8 @@ def time_order(
     zoned = {account.guesses["zoned"] for account in accounts if "zoned" in account.guesses}
     if len(zoned) > 1:
         notes.append(
-            "Times with a time zone are moved to UTC, and those without are left as written, so answers given "
-            "within hours of each other in different files may be out of order. Set the time zone to mend that."
+            "Times that name a time zone are moved to UTC, and the others are left as written, so answers "
+            "given hours apart in different files may be out of order. Set the time zone to mend that."
         )
     elif True in zoned:
         notes.append("Times are in UTC.")

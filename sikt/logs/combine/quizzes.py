@@ -29,7 +29,7 @@ def _name(part: Part, title: str) -> None:
     answers["q_id"] = relabel(answers["q_id"], lambda label: f"{title}: {label}")
     skills = answers["k_id"].array
     if (skills.codes < 0).any():
-        part.account.assume(f"The quiz, {title!r}, is the skill of its questions until you tag them.")
+        part.account.assume("The quiz is the skill of any question that you have not tagged.")
         answers["k_id"] = labelled(skills.codes, [*skills.categories, skill_set([title])])
 
 

@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from sikt.errors import SiktError
 from sikt.logs.cells.text import clean, relabel
 from sikt.logs.part import Part
+from sikt.logs.refusal import Refusal
 from sikt.logs.summary import listed
 from sikt.logs.table import squash
 
 Key = tuple[str, str]
+MERGE_FLAG = "--merge-student OLD=NEW"
+_MOST_SEARCHED = 3000
 _MOST_COMPARED = 400
 
 
@@ -80,14 +82,13 @@ def _resolved(merge: dict[str, str], known: set[str]) -> dict[str, str]:
     final = {}
     for old in merge:
         if old not in known and old not in merge.values():
-            raise SiktError(f"There is no student {old!r} to merge. Spell it as the import summary does.")
+            raise Refusal("Merging", f"there is no student {old!r}", "Spell it as the log does.", MERGE_FLAG)
         new, steps = old, 0
         while merge.get(new, new) != new:
             new, steps = merge[new], steps + 1
             if steps > len(merge) or not new:
-                raise SiktError(
-                    f"The merges of {old!r} do not end in a name. Merge each spelling into the one to keep."
-                )
+                cause = f"the merges of {old!r} do not end in a name"
+                raise Refusal("Merging", cause, "Merge each spelling into the one to keep.", MERGE_FLAG)
         final[old] = new
     return final
 
@@ -98,6 +99,9 @@ def likely_the_same(rolls: Sequence[Sequence[str]], students: Sequence[str]) -> 
     `rolls` has the students of each file. Two who sat the same quiz are two, unless only case,
     accents or punctuation differ.
     """
+    if len(students) > _MOST_SEARCHED:
+        return []
+    students = list(students)
     files: dict[str, set[int]] = defaultdict(set)
     for number, roll in enumerate(rolls):
         for student in roll:
@@ -127,5 +131,9 @@ def _resemble(first: list[str], second: list[str]) -> bool:
     short, long = sorted((first, second), key=lambda words: len("".join(words)))
     if short and len(short[0]) > 2 and len(short) <= len(long) and all(map(str.startswith, long, short)):
         return True
-    matcher = SequenceMatcher(None, "".join(short), "".join(long))
-    return matcher.quick_ratio() >= 0.88 and matcher.ratio() >= 0.88
+    one, other = "".join(short), "".join(long)
+    return (
+        one[:1] == other[:1]
+        and len(other) - len(one) < 3
+        and SequenceMatcher(None, one, other).ratio() >= 0.88
+    )

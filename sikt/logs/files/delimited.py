@@ -5,7 +5,9 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -58,12 +60,11 @@ def _is_utf8(data: bytes) -> bool:
 
 def read_delimited(name: str, data: bytes, options: Options) -> Table:
     head = data[:1_000_000].decode(errors="ignore")
-    try:
-        separator = max(_SEPARATORS, key=lambda mark: _regularity(_top(head, mark)))
-        bare = separator == "\t" and _quotes_are_text(data, head)
-        top = _top(head, separator, csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL)
-    except csv.Error as error:
-        raise too_long(name) from error
+    separator = max(_SEPARATORS, key=lambda mark: _regularity(_top(head, mark)))
+    bare = separator == "\t" and _quotes_are_text(data, head)
+    top = _top(head, separator, bare)
+    if not any(cell.strip() for row in top for cell in row):
+        raise too_long(name) if not top else Refusal(name, "its first rows are all blank", "Delete them.")
     check_width(name, max(map(len, top)))
     above = header_position(top)
     headers = top[above]
@@ -78,18 +79,16 @@ def read_delimited(name: str, data: bytes, options: Options) -> Table:
     return make_table(name, headers, cells, options, above)
 
 
-def _top(head: str, separator: str, quoting: int = csv.QUOTE_MINIMAL) -> list[list[str]]:
-    lines = io.StringIO(head, newline=None)
+def _top(head: str, separator: str, bare: bool = False) -> list[list[str]]:
+    """The first rows, up to any cell that is too long: with the wrong separator a whole line is one cell."""
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        io.StringIO(head, newline=None), delimiter=separator, skipinitialspace=True, quoting=quoting
+    )
     rows: list[list[str]] = []
-    try:
-        rows.extend(
-            islice(csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting), TOP_ROWS)
-        )  # type: ignore[arg-type]
-    except csv.Error:
-        # With the wrong separator a long line is one overlong cell; only a short line is the file's fault.
-        if not rows and not any(mark in head[: limits.CELL_CHARACTERS] for mark in _SEPARATORS):
-            raise
-    return rows or [[]]
+    with suppress(csv.Error):
+        rows.extend(islice(reader, TOP_ROWS))
+    return rows
 
 
 def _regularity(rows: list[list[str]]) -> tuple[int, int]:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sikt.logs import limits
+from sikt.logs.cells.numbers import is_number
 from sikt.logs.cells.text import clean, is_blank
 from sikt.logs.files.sources import stem
-from sikt.logs.headers import role_of
+from sikt.logs.headers import TOTAL, role_of
 from sikt.logs.options import Options
 from sikt.logs.refusal import Refusal
 from sikt.logs.summary import FileSummary
@@ -42,14 +43,31 @@ def make_table(
     account.record("left out", "above the header", np.arange(1, above + 1))
     table = Table(cells, [clean(header) for header in headers], options, account, stem(name))
     blank = np.ones(len(table), dtype=bool)
-    for position, name in enumerate(table.columns):
-        if position == 0:
-            blank = is_blank(table[name]).copy()
-        elif blank.any():
-            blank[blank] = is_blank(table[name][blank])
-        _check_lengths(table, table[name])
+    for column in map(table.__getitem__, table.columns):
+        if blank.any():
+            blank[blank] = is_blank(column if blank.all() else column[blank])
+        _check_lengths(table, column)
     table.leave_out(blank, "blank")
+    _leave_out_footers(table)
     return table
+
+
+def _leave_out_footers(table: Table) -> None:
+    """Totals and notes at the end: a label with nothing but numbers beside it, or a lone first cell."""
+    tail = [[clean(cell) for cell in row] for row in table.cells.tail(10).to_numpy(dtype=object)]
+    count = 0
+    for row in reversed(tail[1:] if len(table.columns) > 2 else []):
+        label, *rest = [cell for cell in row if cell] or [""]
+        is_total = bool(TOTAL.fullmatch(label.lower())) and all(is_number(cell.rstrip("%")) for cell in rest)
+        # A student or a question can be called Mean, but then the row is as full as those above it.
+        is_gappy = any(above and not cell for above, cell in zip(tail[0], row, strict=True))
+        if not ((is_total and (is_gappy or "total" in label.lower())) or (row[0] and not rest)):
+            break
+        count += 1
+    if count:
+        table.leave_out(
+            np.arange(len(table)) >= len(table) - count, "a total, a note or an empty row at the end"
+        )
 
 
 def _check_lengths(table: Table, column: pd.Series) -> None:

@@ -21,13 +21,13 @@ _START = re.compile(r"(.+),\s*(\d{1,9})")
 def is_pykt(data: bytes) -> bool:
     if not re.match(rb"[^,\r\n]+, ?\d+\s*[\r\n]", data[:300]):
         return False
-    lines = data[:5_000_000].split(b"\n", 6)
+    lines = data[:5_000_000].splitlines()[:6]
     return len(lines) >= 6 and bool(re.fullmatch(rb"[-01., \r]+", lines[3]))
 
 
 def read_pykt(name: str, data: bytes, options: Options) -> Table:
     """One row for each answer, numbered by the line on which its student's block starts."""
-    lines = [(n, line.strip()) for n, line in enumerate(data.decode().split("\n"), 1) if line.strip()]
+    lines = [(n, line.decode().strip()) for n, line in enumerate(data.splitlines(), 1) if line.strip()]
     size = next((size for size in (6, 7) if _blocks_fit(lines, size)), 6)
     students, starts, lengths = [], [], []
     columns: list[list[str]] = [[] for _ in LINES]

@@ -27,7 +27,8 @@ def is_json(data: bytes) -> bool:
 def read_json(name: str, data: bytes, options: Options) -> Table:
     """Rows are numbered by line in JSON Lines, and by position in a JSON array."""
     records = _records(name, data)
-    batches, headers = [], set()
+    batches = []
+    headers: set[str] = set()
     try:
         while batch := {row: _flat(name, row, record) for row, record in islice(records, _BATCH)}:
             headers.update(*batch.values())

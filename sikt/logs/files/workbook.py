@@ -32,7 +32,7 @@ def read_workbook(name: str, data: bytes, options: Options) -> list[Table]:
         label = name if len(grids) == 1 else f"{name} [{sheet}]"
         own = options.for_file(name).for_file(label)
         table = make_table(label, grid.iloc[above].tolist(), grid.iloc[above + 1 :], own, above)
-        table.title, table.sheets = stem(name), grids
+        table.title, table.sheets, table.account.sheets = stem(name), grids, list(grids)
         tables.append(table)
     return tables
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from sikt.logs.cells.numbers import durations, is_number, numbers, plain_numbers
 from sikt.logs.cells.results import results
-from sikt.logs.cells.text import clean, combined, ids, sample, skill_sets
+from sikt.logs.cells.text import combined, ids, sample, skill_sets
 from sikt.logs.cells.times import Stamps, timestamps
 from sikt.logs.formats.people import identify, name_columns
-from sikt.logs.headers import RANKS, TOTAL, candidates, rank
+from sikt.logs.headers import RANKS, candidates, rank
 from sikt.logs.options import ROLES
 from sikt.logs.part import EXTRA, Part, fingerprint, make_part
 from sikt.logs.table import Table, squash
@@ -28,7 +28,7 @@ def is_answers(table: Table) -> bool:
 def read(table: Table) -> Part:
     column = _map_columns(table)
     result = [table.required(role) for role in REQUIRED][-1]
-    _leave_out_footers(table, column["stu_id"], column["q_id"])
+    _leave_out_repeated_headers(table, column["stu_id"], column["q_id"])
     names = name_columns(table, column.get("name"))
     key = None if column["stu_id"] in names[:1] else table[column["stu_id"]]
     students, people = (
@@ -185,19 +185,10 @@ def _ask_unless_alike(table: Table, role: str, first: str, second: str) -> None:
         )
 
 
-def _leave_out_footers(table: Table, student: str, question: str) -> None:
-    """Totals and notes under the table, and the header again where files were joined end to end."""
+def _leave_out_repeated_headers(table: Table, student: str, question: str) -> None:
+    """Files that were joined end to end have the header again."""
     if isinstance(table[student].dtype, pd.StringDtype) and (again := table[student] == student).any():
         table.leave_out(again & (table[question].astype("str") == question), "the header again")
-    footer = np.zeros(len(table), dtype=bool)
-    for back in range(1, min(5, len(table))):
-        cells = table.cells.iloc[-back]
-        name, label = next(((name, cell) for name, cell in cells.items() if clean(cell)), (student, ""))
-        if not TOTAL.fullmatch(clean(label).lower()) or (table[str(name)] == label).sum() > 1:
-            break
-        # A student can be called Mean; a total does not share its question with anyone.
-        footer[-back] = not clean(cells[student]) or (table[question] == cells[question]).sum() <= 1
-    table.leave_out(footer, "a total, not an answer")
 
 
 def _questions_and_skills(

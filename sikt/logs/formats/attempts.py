@@ -15,11 +15,11 @@ from sikt.logs.part import NO_MARK, Keys, Part, extra_columns, fingerprint, no_s
 from sikt.logs.table import Table, numbered
 
 _NAME = re.compile(
-    r"\b((sur|fore|nick)?name|nombres?|apellidos?|(pré)?nom|\w*naam|nome|(vor|nach)name)\b|姓名|氏名", re.I
+    r"\b((sur|fore|nick|vor|nach)?name|nombres?|apellidos?|(pré)?nom|\w*naam|nome)\b|姓名|氏名", re.I
 )
 _ASKS_FOR_NAME = re.compile(
-    r"\W*((what is|what's|please|enter|type|write|your|full|first|last|family|given|student'?s?|pupil|and|here"
-    r"|dein|ihr|ton|votre|tu|su|y|et|und|completo|complet|de|famille|je|seu)\W+)*\W*",
+    r"\W*((what is|what's|please|enter|type|write|your|full|first|last|family|given|student'?s?|pupil"
+    r"|and|here|dein|ihr|ton|votre|tu|su|y|et|und|completo|complet|de|famille|je|seu)\W+)*",
     re.I,
 )
 

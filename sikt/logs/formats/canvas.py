@@ -3,38 +3,48 @@
 import re
 from collections import Counter
 
-from sikt.logs.cells.results import judge, mark, marks
+from sikt.logs.cells.numbers import is_number
+from sikt.logs.cells.results import is_mark, judge, mark, marks
+from sikt.logs.cells.text import plain
 from sikt.logs.formats.attempts import Question, quiz_part, respondents
 from sikt.logs.part import Part
 from sikt.logs.table import Table
 
-_QUESTION = re.compile(r"(\d+):\s*(.*)", re.DOTALL)
-# pandas turns a repeated header 1.0 into 1.0.1.
-_MAXIMUM = re.compile(r"(\d+(?:[.,]\d+)?)(?:\.\d+)?")
+_QUESTION = re.compile(r"\d+:(\s.*)?", re.DOTALL)
 
 
-def _pairs(table: Table) -> list[tuple[int, re.Match[str], re.Match[str]]]:
-    headers = table.headers
-    pairs = [
-        (i, _QUESTION.fullmatch(headers[i - 1]), _MAXIMUM.fullmatch(headers[i]))
-        for i in range(1, len(headers))
+def _maximum(header: str) -> float | None:
+    # pandas turns a repeated header 1.0 into 1.0.1.
+    text = re.sub(r"^(\d+\.\d+)\.\d+$", r"\1", plain(header))
+    return mark(text)[0] if is_number(text) and is_mark(text) else None
+
+
+def _pairs(table: Table) -> list[tuple[int, str, float | None]]:
+    """The place of each question's points, the header before it, and the maximum."""
+    headers = [*table.headers, ""]
+    pairs = [(i, headers[i - 1], _maximum(headers[i])) for i in range(1, len(headers))]
+    return [
+        (i, header, maximum)
+        for i, header, maximum in pairs
+        if maximum is not None or _QUESTION.fullmatch(header)
     ]
-    return [(i, question, maximum) for i, question, maximum in pairs if question and maximum]
 
 
 def is_canvas(table: Table) -> bool:
-    return bool(_pairs(table))
+    return any(maximum is not None and _QUESTION.fullmatch(header) for _, header, maximum in _pairs(table))
 
 
 def read(table: Table) -> Part:
     pairs = _pairs(table)
-    texts = [" ".join(question[2].split()) for _, question, _ in pairs]
+    texts = [" ".join(re.sub(r"^\d+:", "", header).split()) for _, header, _ in pairs]
     repeats = Counter(texts)
     questions = []
-    for (i, question, maximum), text in zip(pairs, texts, strict=True):
-        label = text if text and repeats[text] == 1 else f"{text} (question {question[1]})".strip()
-        points = marks(table, table[table.columns[i]])[0]
-        questions.append(Question(label, judge(table, points, mark(maximum[1])[0])))
+    for (i, header, maximum), text in zip(pairs, texts, strict=True):
+        if maximum is None:
+            cause = f"the column after {header[:60]!r} is not headed by that question's maximum points"
+            raise table.refuse(cause, "Download the Student Analysis again, and leave its header as it is.")
+        label = text if text and repeats[text] == 1 else " ".join(header.split())
+        questions.append(Question(label, judge(table, marks(table, table[table.columns[i]])[0], maximum)))
     before = table.columns[: pairs[0][0] - 1]
     name, key, when = table.find("name"), table.find("id", "sis_id"), table.find("submitted")
     if not table.find("name", "submitted", "section") and len(before) >= 4:

@@ -17,8 +17,8 @@ from sikt.logs.table import Table
 
 _NOT_A_QUESTION = re.compile(
     r".*\b(total|sum|average|avg|mean|percent(age)?|overall|final|rank|id|gesamt|summe)\b.*|%|#|no\.?|nr\.?|"
-    r"unnamed: 0|index|row|class(room)?|section|group|year( group)?|age|period|set|form|room|attempts?|gender|sex|"
-    r"level|attendance|absences|present|late|klasse|classe"
+    r"unnamed: 0|index|row|class(room)?|section|group|year( group)?|age|period|set|form|room|attempts?|"
+    r"gender|sex|level|attendance|absences|present|late|klasse|classe"
 )
 _MAXIMUM_ROW = re.compile(
     r"(max(imum|\.)? (points?|marks?|score)|maximum|out of|(points|marks) (possible|available)|full marks):?"
@@ -82,7 +82,7 @@ def read(table: Table) -> Part:
     keys, names = candidates("stu_id", about), candidates("name", about)
     key = keys[0] if keys else table.find("id") if names else about[0]
     if key and not names and rank("stu_id", key) == 3 and table.find("id", "sis user id"):
-        key, names = table.find("id", "sis user id"), [key]
+        names, key = [key], table.find("id", "sis user id")
     labels = [name for name in dict.fromkeys([about[0], key, *names[:1]]) if name]
     maxima = _labelled_row(table, labels, _MAXIMUM_ROW, "the maximum points") or _row_called_max(
         table, labels, columns

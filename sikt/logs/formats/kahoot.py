@@ -57,8 +57,9 @@ def _played_on(table: Table) -> Stamps:
     for sheet in table.sheets.values():
         for row, cells in sheet.head(15).iterrows():
             known = cells.dropna().tolist()
-            if len(known) > 1 and squash(known[0]) == "playedon":
-                day = timestamps(table, pd.Series(known[1:2], index=[row], name="Played on", dtype="str"))
+            dates = [cell for cell in known if squash(cell) != "playedon"]
+            if 0 < len(dates) < len(known):
+                day = timestamps(table, pd.Series(dates[:1], index=[row], name="Played on", dtype="str"))
                 table.assume("Kahoot gives only the day of the game, so all its answers share that time.")
                 return Stamps(day.at.repeat(len(table)), np.zeros(len(table), dtype=bool))
     table.assume("There is no 'Played on' date; give the whole workbook to have one.")

@@ -30,11 +30,12 @@ def is_quiz(table: Table) -> bool:
 
 
 def read(table: Table) -> Part:
-    questions, ungraded = [], []
+    questions = []
+    ungraded: list[str] = []
     for column, text in _points(table).items():
         points = marks(table, table[column])[0]
         if np.isnan(points).all() or (not (points > 0).any() and name_questions([text])):
-            ungraded += [text] if text in table.columns else []
+            ungraded += filter(None, [table.find(text)])
             continue
         maximum = table.options.max_points or highest_seen(table, points)
         questions.append(Question(" ".join(text.split()), judge(table, points, maximum)))

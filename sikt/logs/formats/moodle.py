@@ -58,7 +58,7 @@ def read(table: Table) -> Part:
     frame = _frame(table)
     assert frame is not None
     state, started, completed = frame
-    table.leave_out(is_blank(table[started]) & is_blank(table[completed]), "an average, not an attempt")
+    table.leave_out(is_blank(table[started]) & is_blank(table[completed]), "not an attempt")
     table.leave_out(matches(table[started], "-".__eq__), "never attempted")
     unfinished = matches(table[completed], lambda cell: not re.search(r"\d", cell))
     if state:
