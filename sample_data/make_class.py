@@ -12,7 +12,7 @@ import pandas as pd
 
 from sikt.schema import FIELDS, SKILL_JOINER
 
-SEED = 2
+SEED = 1
 FIRST_MONDAY = pd.Timestamp("2026-09-07")
 WEEKS, HOLIDAY_WEEK = 14, 7
 LESSON_DAYS = (0, 2, 4)
@@ -109,7 +109,7 @@ def simulate(seed: int = SEED) -> pd.DataFrame:
     rows = []
     for name in NAMES.split(", "):
         pupil = STORIES.get(name) or Pupil(float(np.clip(rng.normal(0.45, 0.65), -0.8, 1.6)))
-        flair = {skill: rng.normal(0, 0.5) + pupil.gaps.get(skill, 0) for skill in SKILLS}
+        flair = {skill: rng.normal(0, 0.7) + pupil.gaps.get(skill, 0) for skill in SKILLS}
         learned, last_day = dict.fromkeys(SKILLS, 0.0), dict.fromkeys(SKILLS, 0)
         pace = rng.normal(3.6, 0.2)
         for day, chosen in lessons:
@@ -122,7 +122,7 @@ def simulate(seed: int = SEED) -> pd.DataFrame:
                 for skill in skills:
                     learned[skill] *= np.exp((last_day[skill] - day) / 70)
                     last_day[skill] = day
-                edge = form + min(flair[s] + learned[s] for s in skills) - difficulty - 0.35
+                edge = form + min(flair[s] + learned[s] for s in skills) - difficulty - 0.45
                 knows = 1 / (1 + np.exp(-edge))
                 chance = 0.9 * (1 - knows) ** 1.7 if question == WRONG_KEY else 0.08 + 0.89 * knows
                 seconds = rng.lognormal(pace - 0.12 * edge, 0.35)

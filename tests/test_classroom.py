@@ -44,7 +44,8 @@ def test_the_samples_stories_are_found(room):
         "improving": ["Leo Rossi"],
     }
     assert {"Ben Carter", "Finn O'Brien"} <= set(room.needing_help.index[:3])
-    assert room.students.loc["Priya Nair", "k_id"] == "Fractions"
+    priya = room.skills_of("Priya Nair").set_index("k_id")
+    assert (priya["p_correct"] - priya["class_p"]).idxmin() == "Fractions"
     assert "Grace Kim" not in room.needing_help.index
     assert list(room.questions.loc[room.questions["check_key"], "q_id"]) == [WRONG_KEY]
 

@@ -15,7 +15,7 @@ from sikt.logs import read_log
 from sikt.model import load_model
 from sikt.paths import SAMPLES
 from sikt.schema import PLAYERS
-from sikt.wording.numbers import duration, in_ten, percent, points
+from sikt.wording.numbers import duration, in_ten, percent, percent_among, points
 from sikt.wording.reasons import answer_sentences, forecast_sentences
 
 
@@ -35,6 +35,8 @@ def real():
     [
         (percent(0.634), "63%"),
         (percent(math.nan), "unknown"),
+        (percent_among(0.4999, 0.5), "49.9%"),
+        (percent_among(0.504, 0.5), "50%"),
         (points(0.051), "+5.1 points"),
         (points(-0.01, 0), "−1 point"),
         (points(-0.00001), "0.0 points"),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sikt.charts.theme import BLUE, ORANGE
 from sikt.forecasts import BANDS, Bands
-from sikt.wording.numbers import percent
+from sikt.wording.numbers import percent, percent_among
 
 
 class BandStyle(NamedTuple):
@@ -62,10 +62,10 @@ def legend_html(bands: Bands) -> str:
     return f'<div class="legend">{"".join(keys)}</div>'
 
 
-def grid_html(cells: pd.DataFrame, students: Sequence[str], skills: Sequence[str]) -> str:
+def grid_html(cells: pd.DataFrame, students: Sequence[str], skills: Sequence[str], bands: Bands) -> str:
     """The forecast of these students (rows) on these skills (columns). A pair without one shows a dot."""
     shown = cells[cells["stu_id"].isin(students) & cells["k_id"].isin(skills)]
-    drawn = {(cell.stu_id, cell.k_id): _cell(cell) for cell in shown.itertuples()}
+    drawn = {(cell.stu_id, cell.k_id): _cell(cell, bands) for cell in shown.itertuples()}
     untried = '<td class="unsure" title="Not tried yet">·</td>'
     head = "".join(_heading(skill, "col") for skill in skills)
     rows = "".join(
@@ -82,7 +82,9 @@ def _heading(name: str, scope: str) -> str:
     return f'<th scope="{scope}" title="{escape(name)}"><span>{escape(name)}</span></th>'
 
 
-def _cell(cell: Any) -> str:
+def _cell(cell: Any, bands: Bands) -> str:
     style = BAND_STYLES[cell.band]
     title = f"{style.label}. Right on {cell.n_right} of {cell.n_answers} so far."
-    return f'<td class="{style.css}" title="{title}">{percent(cell.p_correct)}</td>'
+    return (
+        f'<td class="{style.css}" title="{title}">{percent_among(cell.p_correct, bands.low, bands.high)}</td>'
+    )

@@ -48,7 +48,6 @@ def skills_chart(skills: pd.DataFrame) -> go.Figure:
         marks,
         height=110 + 30 * len(rows),
         barmode="overlay",
-        legend={"orientation": "h", "xref": "container", "x": 0, "y": 1, "yanchor": "bottom"},
         xaxis={"tickformat": ".0%", "range": [0, 1.02], "showgrid": True, "fixedrange": True},
         yaxis={
             "tickvals": rows.index,

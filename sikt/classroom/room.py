@@ -126,10 +126,12 @@ class Classroom:
     def groups(self) -> dict[str, list[str]]:
         """Each student who needs help in one group, by skill; the largest group first.
 
-        A student goes to their weakest skill, unless they would be alone there and another of their weak
-        skills has a group.
+        A student goes to the weak skill on which they are furthest behind the class, unless they would be
+        alone there and another of their weak skills has a group.
         """
-        weak = self.cells[self.cells["band"] == NEEDS_HELP].sort_values("p_correct", kind="stable")
+        weak = self.cells[self.cells["band"] == NEEDS_HELP]
+        behind = weak["p_correct"] - self.skills["class_p"].reindex(weak["k_id"]).to_numpy()
+        weak = weak.iloc[behind.argsort(kind="stable")]
         sizes = weak.drop_duplicates("stu_id")["k_id"].value_counts()
         shared = weak["k_id"].isin(sizes.index[sizes > 1])
         placed = pd.concat([weak[shared], weak[~shared]]).drop_duplicates("stu_id")

@@ -21,7 +21,7 @@ from sikt.evaluation import Verdict, evaluate
 from sikt.forecasts import Bands
 from sikt.wording import classroom as words
 from sikt.wording.answers import day
-from sikt.wording.numbers import count, percent
+from sikt.wording.numbers import count, percent, percent_among
 from sikt.wording.reasons import forecast_sentences
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ MOST_LISTED, MOST_STUDENTS, MOST_SKILLS, SKILLS_A_TABLE = 40, 200, 40, 10
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("sikt.reports"), autoescape=True, undefined=jinja2.StrictUndefined
 )
-_TEMPLATES.filters.update(percent=percent, counted=count, day=day)
+_TEMPLATES.filters.update(percent=percent, percent_among=percent_among, counted=count, day=day)
 _TEMPLATES.globals.update(words=words, styles=BAND_STYLES, grid_css=Markup(GRID_CSS), most=MOST_LISTED)
 
 
@@ -74,7 +74,7 @@ def _class(room: Classroom) -> dict[str, Any]:
     return {
         "title": "Class report",
         "grids": [
-            Markup(grid_html(room.cells, students, skills[start : start + SKILLS_A_TABLE]))
+            Markup(grid_html(room.cells, students, skills[start : start + SKILLS_A_TABLE], room.bands))
             for start in range(0, len(skills), SKILLS_A_TABLE)
         ],
         "grid_size": (len(students), len(skills)),

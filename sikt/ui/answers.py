@@ -27,7 +27,7 @@ def show_answers(scored: Scored, positions: ArrayLike, **options: Any) -> Any:
 
 
 def chance_column(help: str | None = None, label: str | None = None) -> Any:
-    """A column of fractions, drawn as bars with whole percentages."""
+    """A column of fractions, drawn as bars with whole percentages. Round them first: it cuts digits off."""
     return st.column_config.ProgressColumn(
         label, help=help, format="percent", step=0.01, min_value=0, max_value=1
     )

@@ -23,7 +23,7 @@ def who_needs_help(room: Classroom) -> None:
     cards = st.grid(FIRST, min_column_width=220)
     for rank, row in enumerate(needy.head(FIRST).itertuples()):
         with cards.card(literal(row.Index)), st.container(height="stretch", vertical_alignment="distribute"):
-            st.markdown(literal(words.need_reason(row)))
+            st.markdown(literal(words.need_reason(row, room.bands)))
             if st.button(
                 "See why", key=f"why {rank}", icon=":material/arrow_forward:", icon_position="right"
             ):
@@ -35,7 +35,9 @@ def who_needs_help(room: Classroom) -> None:
         if more.open:
             with more:
                 _students(
-                    [(row.Index, words.need_reason(row)) for row in needy.itertuples()], ["Why"], "in_need"
+                    [(row.Index, words.need_reason(row, room.bands)) for row in needy.itertuples()],
+                    ["Why"],
+                    "in_need",
                 )
 
 

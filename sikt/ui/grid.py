@@ -24,7 +24,7 @@ _CSS = """
 # The markup comes from sikt.charts.grid, which escapes every name.
 _JS = """
 export default function ({ data, parentElement, setTriggerValue }) {
-    const root = parentElement.querySelector("div");
+    const root = parentElement.querySelector(".root");
     root.innerHTML = data.markup;
     root.querySelectorAll("tbody th").forEach((name) => { name.tabIndex = 0; });
     const open = (event) => {
@@ -59,9 +59,12 @@ def show_grid(room: Classroom) -> None:
             _page(students, "Students", STUDENTS_A_PAGE),
             _page(skills, "Skills", SKILLS_A_PAGE),
         )
-    markup = f'{legend_html(room.bands)}<div class="frame">{grid_html(room.cells, students, skills)}</div>'
+    squares = grid_html(room.cells, students, skills, room.bands)
+    markup = f'{legend_html(room.bands)}<div class="frame">{squares}</div>'
     with table:
-        grid = st.components.v2.component("sikt_grid", html="<div></div>", css=GRID_CSS + _CSS, js=_JS)
+        grid = st.components.v2.component(
+            "sikt_grid", html='<div class="root"></div>', css=GRID_CSS + _CSS, js=_JS
+        )
         clicked = grid(data={"markup": markup}, key="grid", on_cell_change=lambda: None).cell
     if clicked:
         row, column = clicked

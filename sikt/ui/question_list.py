@@ -22,7 +22,7 @@ def show_questions(questions: pd.DataFrame) -> None:
         ]
         questions = questions[hits[0] | hits[1]]
     shown = questions.sort_values("check_key", ascending=False, kind="stable").head(MOST_ROWS)
-    table = shown.assign(
+    table = shown.round({"rate": 2, "strong_rate": 2, "weak_rate": 2}).assign(
         k_id=as_text(shown["k_id"]).map(skill_names, na_action="ignore"),
         check_key=shown["check_key"].map({True: "Check the key", False: None}),
     )
@@ -37,8 +37,10 @@ def show_questions(questions: pd.DataFrame) -> None:
             format="%.2f",
             help="Discrimination: how well it tells strong students from weak ones. 0.3 is good.",
         ),
-        "strong_rate": st.column_config.NumberColumn("Strongest third", **share),
-        "weak_rate": st.column_config.NumberColumn("Weakest third", **share),
+        "strong_rate": st.column_config.NumberColumn(
+            "Strong", help="Right among the strongest third.", **share
+        ),
+        "weak_rate": st.column_config.NumberColumn("Weak", help="Right among the weakest third.", **share),
         "median_time": st.column_config.NumberColumn("Usual time", format="%.0f s"),
         "check_key": "Note",
     }

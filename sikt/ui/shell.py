@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from sikt.model import Scored
 
 MODEL_LABELS = {"default": "Default", "paper": "The paper's", state.OWN_MODEL: "Your own"}
+LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 104 32" width="104" height="32">
+<g fill="#2f83c9"><rect y="3" width="12" height="12" rx="3"/><rect x="14" y="3" width="12" height="12" rx="3"/>
+<rect y="17" width="12" height="12" rx="3"/><rect x="14" y="17" width="12" height="12" rx="3" fill="#e07b1a"/>
+<text x="34" y="24" font-family="sans-serif" font-size="22" font-weight="700">SIKT</text></g></svg>"""
 
 
 class PageError(RuntimeError):
@@ -78,6 +82,7 @@ def current_evaluation(scored: Scored) -> Evaluation:
 
 
 def _sidebar() -> None:
+    st.logo(LOGO, size="large")
     visit = state.visit()
     choices = [*state.SHIPPED_MODELS, *([state.OWN_MODEL] if visit.own_model else [])]
     st.session_state["model"] = visit.model_choice

@@ -142,6 +142,7 @@ def _what_if(room: Classroom, student: str, skill: str, now: float) -> None:
             percent(chance),
             points(change, 0).replace("−", "-") if abs(change) > 0.005 else None,
             delta_color="off",
+            delta_description=f"from {percent(now)}" if abs(change) > 0.005 else None,
             width="content",
         )
 

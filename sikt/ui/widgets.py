@@ -44,8 +44,7 @@ def show_chart(figure: Figure, name: str, **options: Any) -> Any:
     kind = st.session_state.get(IMAGE_FORMAT, "PNG").lower()
     config = {
         "displaylogo": False,
-        "showSendToCloud": False,
-        "modeBarButtonsToRemove": ["zoomIn2d", "zoomOut2d", "autoScale2d"],
+        "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
         "toImageButtonOptions": {"format": kind, "filename": name, "scale": 2 if kind == "png" else 1},
     }
     return st.plotly_chart(figure, config=config, **{"key": name, **options})

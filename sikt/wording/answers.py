@@ -30,7 +30,7 @@ def readable_answers(answers: pd.DataFrame) -> pd.DataFrame:
             "Skill": as_text(answers["k_id"]).map(skill_names, na_action="ignore"),
             "Result": answers["is_right"].map({1: "✓ Right", 0: "✗ Wrong"}),
             "Time taken": answers["use_time"].map(duration, na_action="ignore"),
-            "Chance given": answers["p_correct"],
+            "Chance given": answers["p_correct"].round(2),
         }
     )
     return table.dropna(axis="columns", how="all") if len(table) else table

@@ -7,19 +7,20 @@ import pandas as pd
 
 from sikt.classroom.habits import SIGNS
 from sikt.classroom.room import NEEDS_HELP, UNSURE, Classroom
+from sikt.forecasts import Bands
 from sikt.wording.answers import day
-from sikt.wording.numbers import count, in_ten, percent
+from sikt.wording.numbers import count, in_ten, percent, percent_among
 
 SIGN_LABELS = dict(zip(SIGNS, ("Slipping", "Gone quiet", "Rushing", "Improving"), strict=True))
 
 
-def need_reason(student: Any) -> str:
+def need_reason(student: Any, bands: Bands) -> str:
     """Why a row of `Classroom.needing_help` is there."""
     record = (
         f"right on {student.n_right:,.0f} of {student.n_answers:,.0f} so far, "
         f"where the class gets {in_ten(student.class_rate)}"
     )
-    chance = f"{percent(student.p_correct)} chance"
+    chance = f"{percent_among(student.p_correct, bands.low)} chance"
     if student.n_weak == 1:
         return f"Needs help with {student.k_id} ({chance}): {record}."
     skills = f"{student.n_weak:,.0f} of {student.n_rated:,.0f} skills"

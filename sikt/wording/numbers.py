@@ -13,6 +13,12 @@ def percent(fraction: float, digits: int = 0) -> str:
     return UNKNOWN if math.isnan(fraction) else f"{100 * fraction:.{digits}f}%"
 
 
+def percent_among(fraction: float, *cuts: float) -> str:
+    """`percent`, but `49.7%` where `50%` would be on the wrong side of a cut."""
+    crosses = any(fraction < cut <= round(fraction, 2) for cut in cuts)
+    return percent(math.floor(1000 * fraction) / 1000, 1) if crosses else percent(fraction)
+
+
 def in_ten(fraction: float) -> str:
     """0.68 as `7 in 10`. Near the ends, where that would read as none or all, a percentage."""
     tenths = round(10 * fraction)
@@ -45,9 +51,9 @@ def duration(seconds: float) -> str:
 
 def input_value(name: str, value: float) -> str:
     """The value of one of the model's inputs, in its unit."""
-    if math.isnan(value):
-        return UNKNOWN
     unit = BY_NAME[name].unit
+    if math.isnan(value):
+        return "none yet" if unit == "rate" else UNKNOWN
     if unit == "rate":
         return f"{percent(value)} right"
     return duration(value) if unit == "seconds" else count(value, "answer")

@@ -41,7 +41,7 @@ def answer_sentences(attribution: Attribution, student: str, right: bool, row: i
 
 
 def _reasons(attribution: Attribution, row: int, question: str) -> list[str]:
-    """The largest push in the direction of the whole, then the largest of the rest."""
+    """The largest push in the direction of the whole, then the record on the skill or the next largest."""
     shown = attribution.data.iloc[row].to_dict()
     base = float(attribution.base[row])
     net = attribution.p[row] - base
@@ -51,11 +51,11 @@ def _reasons(attribution: Attribution, row: int, question: str) -> list[str]:
         small = abs(pushes[0][1]) < SMALLEST_PUSH
         return ["Nothing on record moves the estimate by a point." if small else "No one thing stands out."]
     first = next((entry for entry in told if entry[1] * net > 0), told[0])
-    chosen = [first, *(entry for entry in told if entry is not first)][:2]
+    rest = sorted((entry for entry in told if entry is not first), key=lambda entry: entry[0] != "sk_acc")
     return [
         f"{_evidence(name, shown, question)}: that {'raises' if push > 0 else 'lowers'} "
         f"the estimate by {count(abs(100 * push), 'point')}."
-        for name, push in chosen
+        for name, push in [first, *rest[:1]]
     ]
 
 
