@@ -12,7 +12,8 @@ TABS = {
     "Dependence": what_matters.dependence_tab,
 }
 
-st.title("What matters", anchor=False)
-st.caption("How far each input pushed the predictions up or down: its SHAP values. These are not causes.")
-if study := what_matters.choose_study(require_scored()):
+heading = st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute")
+heading.title("What matters", anchor=False, width="content")
+toolbar = heading.container(horizontal=True, vertical_alignment="center", width="content")
+if study := what_matters.choose_study(require_scored(), toolbar):
     lazy_tabs("what_matters_tab", TABS, study)

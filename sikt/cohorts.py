@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from numpy.typing import NDArray
 
 from sikt import metrics
@@ -69,8 +70,7 @@ class Cohort:
         tests = [levels(column).isin(self.values)] if self.values else []
         if self.low is not None or self.high is not None:
             low, high = -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
-            numbers = column.to_numpy(np.float64, na_value=np.nan)
-            tests.append((low <= numbers) & (numbers <= high))
+            tests.append(amounts(column).between(low, high))
         return tests
 
     def conditions(self) -> dict[str, Any]:
@@ -87,17 +87,36 @@ def _extra(log: Log, name: str) -> pd.Series:
 
 def is_measure(column: pd.Series) -> bool:
     """Whether a column holds amounts, which go by range, rather than labels."""
-    is_id = str(column.name).lower().endswith("id")
-    return pd.api.types.is_numeric_dtype(column) and not is_id and column.nunique() > _MOST_LEVELS
+    if str(column.name).lower().endswith("id"):
+        return False
+    numbers = amounts(column)
+    return numbers.count() == column.count() and numbers.nunique() > _MOST_LEVELS
+
+
+def amounts(column: pd.Series) -> pd.Series:
+    """A column as numbers, which files often hold as text; NaN for anything else."""
+    if pd.api.types.is_numeric_dtype(column):
+        return pd.Series(column.to_numpy(np.float64, na_value=np.nan))
+    codes, distinct = pd.factorize(column)
+    return pd.Series(np.append(_numbers(distinct.astype(str)), np.nan)[codes])
+
+
+def _numbers(texts: pd.Index) -> NDArray[np.float64]:
+    return pl.from_pandas(texts).cast(pl.Float64, strict=False).to_numpy()
 
 
 def levels(column: pd.Series) -> pd.Categorical:
-    """A column's values as text, in their own order, with `UNKNOWN` for the blanks."""
-    coded = pd.Categorical(column)
-    names = coded.categories.astype(str)
-    if coded.categories.dtype.kind == "f":
+    """A column's values as text, numbers first and in order, with `UNKNOWN` for the blanks."""
+    codes, distinct = pd.factorize(column)
+    names = distinct.astype(str)
+    if distinct.dtype.kind == "f":
         names = names.str.removesuffix(".0")
-    return _labelled(coded.codes, names)
+    order = (
+        pl.DataFrame({"number": _numbers(names), "name": pl.from_pandas(names)})
+        .select(pl.arg_sort_by("number", pl.col("name").str.to_lowercase()))[:, 0]
+        .to_numpy()
+    )
+    return _labelled(np.append(np.argsort(order), -1)[codes], names[order])
 
 
 def _labelled(codes: NDArray[Any], names: Any) -> pd.Categorical:
@@ -126,8 +145,7 @@ def _periods(times: pd.Series) -> pd.Categorical:
     return _labelled(codes, [f"week of {name}" if unit == "W" else str(name) for name in names])
 
 
-def _ranges(column: pd.Series) -> pd.Categorical:
-    numbers = pd.Series(column.to_numpy(np.float64, na_value=np.nan))
+def _ranges(numbers: pd.Series) -> pd.Categorical:
     codes, distinct = pd.factorize(np.ceil(numbers.rank(method="min", pct=True) * _BINS), sort=True)
     ends = numbers.groupby(codes).agg(["min", "max"]).loc[range(len(distinct))]
     return _labelled(codes, [f"{low:.15g} to {high:.15g}" for low, high in ends.to_numpy()])
@@ -137,7 +155,7 @@ def divide(scored: Scored, by: str) -> tuple[NDArray[np.intp], pd.Categorical]:
     """Positions, and the cohort that each is in. An answer counts under each of its skills."""
     log = scored.log
     if by == "k_id":
-        return log.by_skill["position"].to_numpy(), log.by_skill["skill"].array
+        return log.by_skill["position"].to_numpy(), levels(log.by_skill["skill"])
     if by in HISTORY_LENGTHS:
         cohorts = _history_bands(scored.side[by].to_numpy())
     elif by == "is_right":
@@ -147,7 +165,9 @@ def divide(scored: Scored, by: str) -> tuple[NDArray[np.intp], pd.Categorical]:
         if pd.api.types.is_datetime64_any_dtype(column):
             cohorts = _periods(column)
         else:
-            cohorts = _ranges(column) if is_measure(column) else levels(column)
+            cohorts = (
+                _ranges(amounts(column)) if by not in DIMENSIONS and is_measure(column) else levels(column)
+            )
     return np.arange(len(log)), cohorts
 
 

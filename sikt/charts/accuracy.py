@@ -79,7 +79,6 @@ def cohort_chart(scores: pd.DataFrame, columns: Mapping[str, str], title: str) -
     return figure(
         *marks,
         height=130 + 26 * len(scores),
-        legend={"orientation": "h", "xref": "container", "x": 0, "y": 1, "yanchor": "bottom"},
         xaxis={"title": title, "tickformat": ".0%", "showgrid": True, "zeroline": False},
         yaxis=rows_axis([plain(name, 24) for name in scores["cohort"]]) | {"showgrid": True},
     )
@@ -100,7 +99,7 @@ def timeline_chart(answers: pd.DataFrame, first: int = 1, dated: bool = False) -
             marker={"color": colour, "symbol": symbol, "size": 8, "opacity": 0.85},
             customdata=answers.index[y == result],
             hovertext=text[y == result],
-            hovertemplate=f"%{{hovertext}}<br>{name}, given %{{y:.0%}}<br><i>Click to open</i><extra></extra>",
+            hovertemplate="%{hovertext}<br>Chance given: %{y:.0%}<br><i>Click to open</i><extra></extra>",
         )
         for result, name, colour, symbol in ((1, "Right", RIGHT, "circle"), (0, "Wrong", WRONG, "x"))
     ]

@@ -19,11 +19,13 @@ def ablation_chart(methods: Mapping[str, pd.DataFrame]) -> go.Figure:
             x=100 * table["delta_auc"],
             orientation="h",
             name=name,
+            opacity=0.75,
             marker={"color": colour, "pattern": {"shape": shape, "solidity": 0.15, "fillmode": "overlay"}},
             error_x={
                 "array": 100 * (table["delta_high"] - table["delta_auc"]),
                 "arrayminus": 100 * (table["delta_auc"] - table["delta_low"]),
                 "color": GREY,
+                "thickness": 2.5,
             },
             hovertemplate=f"{name}: %{{x:+.2f}} points<extra></extra>",
         )

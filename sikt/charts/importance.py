@@ -15,22 +15,25 @@ from sikt.schema import GROUP_LABELS
 if TYPE_CHECKING:
     from sikt.explanations import Attribution
 
-_SIZE_TITLE = "Mean size of the push (points)"
+
+def _size_title(panels: Panels) -> str:
+    sizes = " and ".join(f"{len(found.p):,}" for found in panels.values())
+    return f"Mean size of the push (points)<br>n = {sizes}"
 
 
 def importance_chart(panels: Panels) -> go.Figure:
     """The mean absolute SHAP value of each input."""
     names = by_importance(panels)
     sizes = {title: found.importance()[names] for title, found in panels.items()}
-    return _bars(sizes, input_axis(names), _SIZE_TITLE)
+    return _bars(sizes, input_axis(names), _size_title(panels))
 
 
 def group_chart(panels: Panels) -> go.Figure:
     """The mean absolute sum of each group's SHAP values."""
     sizes = pd.DataFrame({title: found.group_importance() for title, found in panels.items()})
     groups = sizes.sum(axis=1).sort_values(ascending=False).index
-    labels = [f"{GROUP_LABELS[group]}<br><span style='color:{GREY}'>{group}</span>" for group in groups]
-    return _bars(dict(sizes.loc[groups].items()), rows_axis(labels), _SIZE_TITLE)
+    labels = [f"{GROUP_LABELS[group]}<br><i>{group}</i>" for group in groups]
+    return _bars(dict(sizes.loc[groups].items()), rows_axis(labels), _size_title(panels))
 
 
 def cases_chart(cases: Mapping[str, Attribution], top: int = 10) -> go.Figure:
@@ -61,7 +64,6 @@ def _bars(series: Mapping[str, pd.Series], rows: dict[str, Any], title: str, spe
         *bars,
         height=110 + (30 + 6 * len(bars)) * len(rows["tickvals"]),
         showlegend=len(bars) > 1,
-        legend={"orientation": "h", "xref": "container", "x": 0, "y": 1, "yanchor": "bottom"},
         xaxis={"title": title, "range": [low - room * (low < 0), high + room], "zerolinecolor": GREY},
         yaxis=rows,
     )

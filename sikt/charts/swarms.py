@@ -6,6 +6,7 @@ A dot's `customdata` is its answer's position.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -16,17 +17,17 @@ from numpy.typing import NDArray
 
 from sikt.charts.theme import FAINT, GREY, LOW_TO_HIGH, figure, plain
 from sikt.schema import BY_NAME
-from sikt.wording.numbers import UNKNOWN, duration, input_label, input_value
+from sikt.wording.numbers import UNKNOWN, count, duration, input_label, input_value
 
 if TYPE_CHECKING:
     from sikt.explanations import Attribution
 
-PUSH_TITLE = "Push on the chance of a right answer (SHAP value, points)"
+_PUSH_TITLE = "SHAP value (points)"
 # A beeswarm is a lattice about as fine as a dot. Of the dots in one cell, only the top one is drawn.
 _COLUMNS, _LAYERS = 180, 5
 _TICKS = {
     "count": (0, 1, 3, 10, 30, 100, 300, 1000, 10_000, 100_000, 1_000_000),
-    "seconds": (0, 3, 10, 30, 120, 600, 7200, 172_800, 2_592_000, 31_536_000),
+    "seconds": (0, 10, 30, 120, 600, 7200, 172_800, 2_592_000, 31_536_000),
 }
 
 Panels = Mapping[str, "Attribution"]
@@ -35,15 +36,13 @@ Floats = NDArray[np.float64]
 
 def by_importance(panels: Panels) -> list[str]:
     """The inputs, the most important over all panels first."""
-    return list(
-        pd.concat([one.importance() for one in panels.values()], axis=1).sum(axis=1).nlargest(99).index
-    )
+    sizes = pd.concat([one.importance() for one in panels.values()], axis=1).sum(axis=1)
+    return list(sizes.sort_values(ascending=False).index)
 
 
 def input_axis(names: list[str]) -> dict[str, Any]:
     """An axis with a row per input from the top down, the paper's name under each label."""
-    labels = [f"{input_label(name, False)}<br><span style='color:{GREY}'>{name}</span>" for name in names]
-    return rows_axis(labels)
+    return rows_axis([f"{input_label(name, False)}<br><i>{name}</i>" for name in names])
 
 
 def rows_axis(labels: list[str]) -> dict[str, Any]:
@@ -81,7 +80,7 @@ def beeswarm(panels: Panels) -> go.Figure:
         dots,
         "%{x:+.1f}",
         {"title": "Value of the input", "tickvals": [0, 1], "ticktext": ["low", "high"]},
-        {"title": PUSH_TITLE, "range": span, "zeroline": True, "zerolinecolor": GREY, "showgrid": True},
+        {"title": _PUSH_TITLE, "range": span, "zeroline": True, "zerolinecolor": GREY, "showgrid": True},
         input_axis(names),
         height=130 + 36 * len(names),
     )
@@ -127,14 +126,14 @@ def dependence(panels: Panels, name: str, colour: str) -> go.Figure:
         y = 100 * found.values[:, found.players.index(name)]
         dots.append([x, y, shades[colour].to_numpy(), found.positions, np.array(text)])
     ends = [_tick(colour, value) for value in pooled[colour].quantile([0, 0.5, 1])]
-    title = input_label(name) + ("" if unit == "rate" else ", log scale")
+    title = f"{input_label(name, False)}<br><i>{name}</i>{'' if unit == 'rate' else ', log scale'}"
     return _side_by_side(
         panels,
         dots,
         "%{y:+.1f}",
         {"title": input_label(colour), "tickvals": [0, 0.5, 1], "ticktext": ends},
         {"title": title, "tickvals": list(labels), "ticktext": list(labels.values()), "zeroline": False},
-        {"title": "Push on the chance (SHAP value, points)", "zerolinecolor": GREY},
+        {"title": _PUSH_TITLE, "zerolinecolor": GREY},
         height=480,
     )
 
@@ -142,7 +141,7 @@ def dependence(panels: Panels, name: str, colour: str) -> go.Figure:
 def _tick(name: str, value: float) -> str:
     unit = BY_NAME[name].unit
     if np.isnan(value) or unit == "seconds":
-        return duration(value)
+        return re.sub(r"(?<= s)econds?|(?<= min)utes?|(?<= h)ours?", "", duration(value))
     return f"{value:.0%}" if unit == "rate" else f"{value:,.0f}"
 
 
@@ -188,19 +187,17 @@ def _side_by_side(
                 )
             )
         domain = [(i + 0.04 * bool(i)) / len(panels), (i + 1 - 0.04 * (i + 1 < len(panels))) / len(panels)]
-        layout[f"xaxis{axis}"] = {**x_axis, "title": " ", "domain": domain, "matches": "x" if i else None}
-        if len(panels) > 1:
-            notes.append(
-                {"x": sum(domain) / 2, "y": 1, "yanchor": "bottom", "text": f"<b>{plain(title, 30)}</b>"}
-            )
-    notes.append(
-        {"x": 1, "xanchor": "right", "y": 0, "yanchor": "top", "yshift": -32, "text": x_axis["title"]}
-    )
+        layout[f"xaxis{axis}"] = {**x_axis, "domain": domain, "matches": "x" if i else None}
+        heading = (
+            f"<b>{plain(title, 56 // len(panels))}</b><br>{count(len(panels[title].p), 'answer')} explained"
+        )
+        notes.append({"x": sum(domain) / 2, "y": 1, "yanchor": "bottom", "text": heading})
+
     bar |= {"title": {"text": bar["title"], "side": "right"}, "thickness": 10, "len": 0.75, "outlinewidth": 0}
     return figure(
         *traces,
         height=height,
-        margin={"l": 10, "r": 10, "t": 45, "b": 60},
+        margin={"l": 10, "r": 10, "t": 45, "b": 10},
         hovermode="closest",
         hoverlabel={"align": "left", "bgcolor": "#39424e", "font_color": "white", "bordercolor": FAINT},
         coloraxis={"colorscale": LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": bar},

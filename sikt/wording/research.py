@@ -73,6 +73,10 @@ def change(value: float) -> str:
     return UNDEFINED if math.isnan(value) else points(value, 2).split()[0]
 
 
+def loss_change(value: float) -> str:
+    return UNDEFINED if math.isnan(value) else f"{value:+.3f}".replace("-", "−")
+
+
 def bracketed(value: str, low: str, high: str) -> str:
     """A figure with its interval, if it has one."""
     return value if UNDEFINED in (value, low) else f"{value}  ({low} to {high})"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -59,7 +60,7 @@ def _switches(players: Collection[str]) -> frozenset[str]:
     def show(names: Iterable[str], shown: bool) -> None:
         book.removed = book.removed.difference(names) if shown else book.removed.union(names)
 
-    def switch(key: str, names: Collection[str]) -> dict:
+    def switch(key: str, names: Collection[str]) -> dict[str, Any]:
         # A history can be switched back on without its group.
         deciding = [name for name in names if name in players and name not in HISTORIES] or names
         return bound(f"use_{key}", not book.removed.issuperset(deciding), partial(show, names))
@@ -84,15 +85,15 @@ def _outcome(ablator: Ablator, removed: frozenset[str]) -> None:
         result = ablator.run(removed, advance)
     with figures:
         with st.grid(3, min_column_width=110):
-            show_score("auc", result.auc)
-            show_score("acc", result.acc)
-            st.metric("Change in AUC", change(result.delta_auc), help="In points, against every input.")
+            show_score("auc", result._asdict())
+            show_score("acc", result._asdict())
+            st.metric("Change in AUC (points)", change(result.delta_auc))
         if not removed:
             st.caption("The model has every input. Switch some off to see what it loses.")
         elif not math.isnan(result.delta_low):
             st.caption(
-                f"95% interval of the change: **{change(result.delta_low)} to {change(result.delta_high)} "
-                f"points**. With every input: AUC {score('auc', whole.auc)}, accuracy {score('acc', whole.acc)}."
+                f"95% interval of the change: **{change(result.delta_low)} to {change(result.delta_high)}**. "
+                f"With every input: AUC {score('auc', whole.auc)}, accuracy {score('acc', whole.acc)}."
             )
         explain_gaps(result.auc, result.delta_low)
         if not math.isnan(result.auc):
@@ -110,7 +111,7 @@ def table_tab(scored: Scored) -> None:
     ablator = _ablator(scored)
     keep = st.toggle(
         "Keep the two histories",
-        help="The paper does not say whether a group's history goes with it. If it stays, past results survive.",
+        help="The paper does not say if a group's history goes with it. If it stays, past results survive.",
         **kept("keep histories"),
     )
     rows = [sorted(inputs_named([name]).difference(HISTORIES if keep else ())) for name in PAPER_ABLATIONS]
@@ -142,9 +143,8 @@ def _retraining(scored: Scored, rows: list[list[str]], keep: bool) -> None:
         st.rerun()
     table = done[keep]
     masked = table.filter(like="masked_").rename(columns=lambda name: name.removeprefix("masked_"))
-    st.caption(
-        f"Both methods are scored on the same {count(table['n_answers'].iloc[0], 'answer')} of held-out students."
-    )
+    answers = count(table["n_answers"].iloc[0], "answer")
+    st.caption(f"Both methods are scored on the same {answers} of held-out students.")
     _show_tables({"Masked": masked.assign(removed=PAPER_ABLATIONS), "Retrained": table}, "ablation_retrained")
     download_table(table, "ablation_retrained", seed=SEED, histories_kept=keep)
 

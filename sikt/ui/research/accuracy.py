@@ -1,5 +1,7 @@
 """The Predictions page's views of how good the predictions are."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -28,15 +30,15 @@ _ALERTS = {
 def trust_tab(scored: Scored) -> None:
     table, verdict = current_evaluation(scored)
     alert, icon = _ALERTS[verdict.level]
-    alert(f"**Can I trust this here?** {verdict.sentence}", icon=f":material/{icon}:")
+    alert(verdict.sentence, icon=f":material/{icon}:")
     if state.visit().model_choice == state.OWN_MODEL:
         st.caption(
             "If your model was trained on these answers, these figures flatter it. "
             "The Train page scores it on students it has not seen."
         )
-    with st.grid(4, min_column_width=120):
+    with st.grid(4, min_column_width=130, border=True):
         for name in ("auc", "acc", "log_loss", "ece"):
-            show_score(name, table[name].iloc[0], border=True)
+            show_score(name, table.iloc[0])
     show_comparison(table)
     download_table(table, "evaluation", "Download the scores", seed=0)
     roc = state.memo("roc", lambda: metrics.roc_points(scored.y, scored.p))
@@ -58,7 +60,7 @@ def cohorts_tab(scored: Scored) -> None:
         name: f"Your column: {name}" for name in scored.log.extra if name not in DIMENSIONS
     }
     by = st.selectbox(
-        "Divide the answers by", labels, format_func=labels.get, width=340, **kept("by", private=True)
+        "Divide the answers by", labels, format_func=labels.__getitem__, width=340, **kept("by", private=True)
     )
     table = state.memo(("scores by", by), lambda: scores_by(scored, by))
     drawn = _largest(table, MOST_DRAWN)
@@ -81,7 +83,7 @@ def _largest(table: pd.DataFrame, most: int) -> pd.DataFrame:
 
 def _show_scores(listed: pd.DataFrame, total: int) -> None:
     number = st.column_config.NumberColumn
-    columns = {
+    columns: dict[str, Any] = {
         "cohort": "Cohort",
         "n_answers": number("Answers", format="localized"),
         "observed": number("Right", format="percent", step=0.001),
@@ -90,10 +92,9 @@ def _show_scores(listed: pd.DataFrame, total: int) -> None:
     for name, label in SCORE_LABELS.items():
         style = "%.3f" if name in ("log_loss", "brier") else "percent"
         columns[name] = number(label, help=SCORE_MEANINGS[name], format=style, step=0.001)
-    st.dataframe(listed, hide_index=True, column_config=columns, placeholder="undefined")
-    notes = [
-        "Small cohorts are noisy: chance alone gives 100 answers a calibration error of about 10 points."
-    ]
+    # The table would cut digits off rather than round them.
+    st.dataframe(listed.round(3), hide_index=True, column_config=columns, placeholder="undefined")
+    notes = ["Small cohorts are noisy: chance alone makes their calibration error look large."]
     if listed["auc"].isna().any():
         notes.append("AUC is undefined for a cohort whose answers are all right or all wrong.")
     if len(listed) < total:

@@ -35,12 +35,12 @@ def show_dots(scored: Scored, figure: Figure, name: str) -> None:
 
 def show_cases(scored: Scored, positions: NDArray[np.intp], key: str) -> None:
     """List answers of any students, each with a button that opens it."""
-    answers = answer_table(scored, positions)
+    answers = answer_table(scored, positions).round({"p_correct": 2})
     table = readable_answers(answers).assign(Row=answers["row"])
     table.insert(0, "Student", as_text(answers["stu_id"]))
     table.insert(0, "Open", "Why?")
     columns = {
-        "Open": st.column_config.ButtonColumn("", width=60, type="tertiary", key=key),
+        "Open": st.column_config.ButtonColumn("", width=70, key=key),
         "When": st.column_config.DatetimeColumn(format="D MMM YYYY, HH:mm"),
         "Chance given": chance_column("The chance of a right answer, worked out before it was given."),
         "Row": st.column_config.NumberColumn(help="The answer's row in your file."),

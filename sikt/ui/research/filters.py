@@ -2,13 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
-from sikt.cohorts import Cohort, is_measure, levels
+from sikt.cohorts import Cohort, amounts, is_measure, levels
 from sikt.logs import Log
 from sikt.ui import state
 from sikt.ui.research.notebook import kept
+from sikt.wording.answers import day
 
 MOST_CHOICES = 2000
 RESULTS = {"Right": True, "Wrong": False}
@@ -30,8 +32,9 @@ def pick_some(label: str, column: pd.Series, options: dict[str, Any]) -> tuple[s
     """Some of a column's values. Of very many, the commonest are listed and the others can be typed."""
 
     def listed() -> tuple[list[str], bool]:
-        counts = levels(column).value_counts()
-        return sorted(counts.nlargest(MOST_CHOICES).index, key=str.casefold), len(counts) > MOST_CHOICES
+        coded = levels(column)
+        commonest = np.argsort(-np.bincount(coded.codes), kind="stable")[:MOST_CHOICES]
+        return list(coded.categories[np.sort(commonest)]), len(coded.categories) > MOST_CHOICES
 
     choices, cut = state.memo(("choices", label, column.name), listed)
     hint = f"The {MOST_CHOICES:,} with most answers are listed. Type any other in full." if cut else None
@@ -46,9 +49,10 @@ def _pick_dates(log: Log, name: str) -> tuple[Any, Any]:
     first, last = state.memo("dates", lambda: (log.frame["ts"].min(), log.frame["ts"].max()))
     if pd.isna(first) or first.date() == last.date():
         return None, None
-    ends = first.date(), last.date()
-    start, end = st.slider("Dates", *ends, ends, format="D MMM YYYY", **kept(f"{name} dates"))
-    return None if start == ends[0] else start, None if end == ends[1] else end
+    hint = f"The log runs from {day(first)} to {day(last)}."
+    chosen = st.date_input("Dates", (), first, last, format="YYYY-MM-DD", help=hint, **kept(f"{name} dates"))
+    start, end, *_ = (*chosen, None, None)
+    return start, end
 
 
 def _pick_extra(log: Log, name: str) -> dict[str, Any]:
@@ -61,10 +65,11 @@ def _pick_extra(log: Log, name: str) -> dict[str, Any]:
     values, key = log.extra[column], f"{name} column {list(log.extra).index(column)}"
     if not state.memo(("measure", column), lambda: is_measure(values)):
         return {"column": column, "values": pick_some("Its values", values, kept(key, private=True))}
+    ends = state.memo(("ends", column), lambda: amounts(values).agg(["min", "max"]))
     low, high = (
         st.number_input(
             word, value=None, format="%g", placeholder=f"{end:g}", **kept(f"{key} {word}", private=True)
         )
-        for word, end in (("From", values.min()), ("To", values.max()))
+        for word, end in zip(("From", "To"), ends, strict=True)
     )
     return {"column": column, "low": low, "high": high}

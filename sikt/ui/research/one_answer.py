@@ -1,6 +1,8 @@
 """The One answer page: choosing an answer, and showing why it was given its chance."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from sikt.classroom.progress import answer_table
 from sikt.classroom.tallies import positions_of
 from sikt.explanations import Attribution, attribute, shap_table
 from sikt.model import Scored
-from sikt.schema import HISTORIES
+from sikt.schema import HISTORIES, HISTORY_LENGTH
 from sikt.ui import state
 from sikt.ui.answers import show_answers
 from sikt.ui.downloads import download_table
@@ -22,7 +24,7 @@ from sikt.ui.research.notebook import bound, lazy_tabs, notebook
 from sikt.ui.students import pick_student
 from sikt.ui.widgets import literal, show_chart
 from sikt.wording.answers import day, skill_names
-from sikt.wording.numbers import count, duration, input_label, input_value, percent, points
+from sikt.wording.numbers import duration, input_label, input_value, percent, points
 
 MOST_LISTED = 500
 
@@ -83,11 +85,16 @@ def _heading(scored: Scored, position: int, why: Attribution) -> None:
     answer = scored.log.frame.iloc[position]
     result = ":blue-badge[✓ Right]" if answer["is_right"] else ":orange-badge[✗ Wrong]"
     st.markdown(
-        f"{result} **{literal(answer['q_id'])}**  \nThe chance given beforehand was **{percent(why.p[0], 1)}**, "
+        f"{result} **{literal(answer['q_id'])}**  \n"
+        f"The chance given beforehand was **{percent(why.p[0], 1)}**, "
         f"against {percent(why.base[0], 1)} for a typical answer (the base value)."
     )
-    shows = {"k_id": skill_names, "ts": day, "use_time": lambda seconds: f"took {duration(seconds)}"}
-    facts = [show(answer[name]) for name, show in shows.items() if pd.notna(answer[name])]  # type: ignore[operator]
+    shows: dict[str, Callable[[Any], str]] = {
+        "k_id": lambda skills: f"Skill: {skill_names(skills)}",
+        "ts": day,
+        "use_time": lambda seconds: f"took {duration(seconds)}",
+    }
+    facts = [show(answer[name]) for name, show in shows.items() if pd.notna(answer[name])]
     st.caption(literal(" · ".join([*facts, f"{answer['source']}, row {answer['row']}"])))
 
 
@@ -117,13 +124,20 @@ def show_pair(scored: Scored) -> None:
                 position = pick_case(scored, slot)
                 why = cases[slot] = _explained(scored, position)
                 _heading(scored, position, why)
-                show_chart(force_plot(why, paper_names=False), f"force_plot_{slot}")
+                show_chart(waterfall(why, top=6), f"waterfall_{slot}")
     views = {
         "Where they differ": lambda: show_chart(cases_chart(cases), "two_answers"),
+        "Force plots": lambda: _show_forces(cases),
         "Every input": lambda: _show_inputs(cases),
     }
     lazy_tabs("pair_tab", views)
     _download(scored, list(cases.values()))
+
+
+def _show_forces(cases: dict[str, Attribution]) -> None:
+    for slot, why in cases.items():
+        with st.card(f"Answer {slot}"):
+            show_chart(force_plot(why), f"force_plot_{slot}")
 
 
 def _show_inputs(cases: dict[str, Attribution]) -> None:
@@ -148,8 +162,9 @@ def _show_earlier(scored: Scored, position: int) -> None:
         st.markdown(f"**{label}**{'' if len(positions) else ': none'}")
         if len(positions):
             show_answers(scored, positions[::-1], key=label)
-    with st.expander(f"All {count(len(earlier), 'earlier answer')}"):
-        show_answers(scored, earlier[::-1], key="all earlier")
+    if len(earlier) > HISTORY_LENGTH:
+        with st.expander(f"All {len(earlier):,} earlier answers"):
+            show_answers(scored, earlier[::-1], key="all earlier")
     download_table(
         lambda: answer_table(scored, earlier),
         "earlier_answers",

@@ -1,7 +1,7 @@
 """Scores as every research page shows them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 import streamlit as st
@@ -13,13 +13,19 @@ from sikt.wording.research import (
     SCORE_MEANINGS,
     bracketed,
     change,
+    loss_change,
     model_label,
     score,
 )
 
 
-def show_score(name: str, value: float, **options: object) -> None:
-    st.metric(SCORE_LABELS[name], score(name, value), help=SCORE_MEANINGS[name], **options)  # type: ignore[arg-type]
+def show_score(name: str, row: Mapping[str, float] | pd.Series) -> None:
+    """One of a row's scores, with its 95% interval if the row has it."""
+    ends = [row.get(f"{name}_{end}", math.nan) for end in ("low", "high")]
+    interval = None if math.isnan(ends[0]) else " to ".join(score(name, end) for end in ends)
+    st.metric(
+        SCORE_LABELS[name], score(name, row[name]), help=SCORE_MEANINGS[name], delta_description=interval
+    )
 
 
 def explain_gaps(auc: float, low: float) -> None:
@@ -40,7 +46,7 @@ def show_comparison(table: pd.DataFrame) -> None:
         "log_loss": with_intervals(
             table,
             ["log_loss_gain", "log_loss_gain_low", "log_loss_gain_high"],
-            lambda gain: "undefined" if math.isnan(gain) else f"{gain:+.3f}".replace("-", "−"),
+            loss_change,
         ),
     }
     shown = {"Model": list(table["model"].map(model_label))}
@@ -55,6 +61,6 @@ def show_comparison(table: pd.DataFrame) -> None:
     st.dataframe(pd.DataFrame(shown), hide_index=True, column_config=meanings)
     st.caption(
         "A lead is how far the first model is ahead of that row, on the same answers; AUC's is in points. "
-        "In brackets: the 95% interval from resampling students."
+        "Ranges are 95% intervals from resampling students."
     )
     explain_gaps(table["auc"].iloc[0], table["auc_low"].iloc[0])

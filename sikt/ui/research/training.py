@@ -30,7 +30,11 @@ def train_tab() -> None:
         options = {
             "fine_tune": METHODS[method],
             "start": st.selectbox(
-                "Network", state.SHIPPED_MODELS, format_func=MODEL_LABELS.get, width=150, **kept("start")
+                "Network",
+                state.SHIPPED_MODELS,
+                format_func=MODEL_LABELS.__getitem__,
+                width=150,
+                **kept("start"),
             ),
             "epochs": st.number_input("Epochs at most", 1, 200, EPOCHS, width=130, **kept("epochs")),
             "seed": st.number_input("Seed", 0, 2**31 - 1, width=130, **kept("training seed")),

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from sikt.charts.importance import group_chart, importance_chart
 from sikt.charts.swarms import beeswarm, by_importance, dependence
@@ -41,9 +42,9 @@ class Study(NamedTuple):
         return {**self.sampling._asdict(), "cohorts": [cohort.conditions() for cohort in self.cohorts]}
 
 
-def choose_study(scored: Scored) -> Study | None:
-    """Draw the controls, and explain what they ask for. None if a cohort is empty."""
-    with st.container(horizontal=True, vertical_alignment="center"):
+def choose_study(scored: Scored, toolbar: DeltaGenerator) -> Study | None:
+    """Draw the controls in `toolbar`, and explain what they ask for. None if a cohort is empty."""
+    with toolbar:
         slots = [st.container(width="content")]
         two = st.toggle("Compare two cohorts", **kept("two cohorts"))
         slots += [st.container(width="content")] if two else []
@@ -90,12 +91,15 @@ def _explained(scored: Scored, cohort: Cohort, sampling: Sampling) -> tuple[Attr
 
 
 def beeswarm_tab(study: Study) -> None:
+    st.markdown(
+        "Each dot is one answer: **click it to open it**. Right of zero, the input raised its chance."
+    )
     chart = state.memo(("beeswarm", study.cohorts, study.sampling), lambda: beeswarm(study.panels))
     show_dots(study.scored, chart, "beeswarm")
     st.caption(
-        "As in the paper's Figure 4, each dot is one answer: **click it to open that answer**. To the right "
-        "of zero, the input raised the predicted chance. Colour is the input's own value, by rank, and grey "
-        "rings are unknown. Where answers crowd, the row is thicker and a random few of them are drawn."
+        "As in the paper's Figure 4. Colour is the input's own value, by rank, and grey rings are unknown. "
+        "Where answers crowd, the row is thicker and a random few of them are drawn. "
+        "SHAP values say what moved the predictions, not what would help a student."
     )
     _download_values(study)
 
