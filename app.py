@@ -26,7 +26,6 @@ SECTIONS = {
 
 def main() -> None:
     """Run the page that the visitor asked for."""
-    st.set_page_config(layout="wide", initial_sidebar_state=230)
     pages = {
         section: [
             st.Page(ROOT / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:")

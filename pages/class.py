@@ -6,7 +6,6 @@ from sikt.ui import class_cards
 from sikt.ui.grid import show_grid
 from sikt.ui.room import forecast_button, forecast_room, report_button, settings
 from sikt.ui.shell import require_scored
-from sikt.wording.classroom import as_of
 
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Class", anchor=False)
@@ -20,8 +19,6 @@ with heading:
 st.subheader("Who needs help", anchor=False)
 class_cards.who_needs_help(room)
 
-st.subheader("Every student and skill", anchor=False)
-st.caption(f"The chance of getting a new question right {as_of(room)}. Click any square to see why.")
 show_grid(room)
 
 st.subheader("For the next lesson", anchor=False)

@@ -108,6 +108,7 @@ class Classroom:
         table = table.set_axis(table.index.astype("str")).join(weakest.set_index("stu_id"))
         table["class_rate"] = table["k_id"].map(self.skills["class_rate"])
         table = table.reindex(self.log.frame["stu_id"].cat.categories.rename("stu_id"))
+        table = table.join(self.habits[["n_recent", "recent_rate"]])
         table = table.fillna({"need": 0.0, "n_weak": 0, "n_rated": 0})
         return table.sort_values(["need", "mean_p"], ascending=[False, True], kind="stable")
 

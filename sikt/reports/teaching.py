@@ -6,22 +6,21 @@ from datetime import date
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 import sikt
-from sikt.charts.grid import BAND_STYLES, GRID_CSS, grid_html, legend_html
+from sikt.charts.grid import grid_html, legend_html
 from sikt.classroom.progress import progress, surprises
 from sikt.classroom.pseudonyms import pseudonyms, without_names
 from sikt.classroom.room import Classroom
 from sikt.errors import SiktError
 from sikt.evaluation import Verdict, evaluate
 from sikt.forecasts import Bands
+from sikt.reports.templating import TEMPLATES
 from sikt.wording import classroom as words
 from sikt.wording.answers import day
-from sikt.wording.numbers import count, percent, percent_among
 from sikt.wording.reasons import forecast_sentences
 
 if TYPE_CHECKING:
@@ -30,11 +29,7 @@ if TYPE_CHECKING:
 # A report is for reading; the forecast spreadsheet has everything.
 MOST_LISTED, MOST_STUDENTS, MOST_SKILLS, SKILLS_A_TABLE = 40, 200, 40, 10
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("sikt.reports"), autoescape=True, undefined=jinja2.StrictUndefined
-)
-_TEMPLATES.filters.update(percent=percent, percent_among=percent_among, counted=count, day=day)
-_TEMPLATES.globals.update(words=words, styles=BAND_STYLES, grid_css=Markup(GRID_CSS), most=MOST_LISTED)
+TEMPLATES.globals.update(words=words, most=MOST_LISTED)
 
 
 def report(
@@ -59,7 +54,7 @@ def report(
 def classroom_report(room: Classroom, verdict: Verdict, student: str | None = None) -> str:
     """`report`, for a class and a verdict that are already worked out."""
     name, content = ("class", _class(room)) if student is None else ("student", _student(room, student))
-    return _TEMPLATES.get_template(f"{name}.html").render(
+    return TEMPLATES.get_template(f"{name}.html").render(
         room=room,
         verdict=verdict,
         version=sikt.__version__,

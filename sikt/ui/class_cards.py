@@ -22,7 +22,10 @@ def who_needs_help(room: Classroom) -> None:
         return
     cards = st.grid(FIRST, min_column_width=220)
     for rank, row in enumerate(needy.head(FIRST).itertuples()):
-        with cards.card(literal(row.Index)), st.container(height="stretch", vertical_alignment="distribute"):
+        card = cards.card(literal(row.Index))
+        for _, sign, _ in words.signs(room.habits.loc[[row.Index]])[:1]:
+            card.header_extras.markdown(sign_badge(sign), width="content")
+        with card.container(height="stretch", vertical_alignment="distribute"):
             st.markdown(literal(words.need_reason(row, room.bands)))
             if st.button(
                 "See why", key=f"why {rank}", icon=":material/arrow_forward:", icon_position="right"

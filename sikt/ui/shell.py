@@ -19,10 +19,15 @@ if TYPE_CHECKING:
     from sikt.model import Scored
 
 MODEL_LABELS = {"default": "Default", "paper": "The paper's", state.OWN_MODEL: "Your own"}
-LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 104 32" width="104" height="32">
-<g fill="#2f83c9"><rect y="3" width="12" height="12" rx="3"/><rect x="14" y="3" width="12" height="12" rx="3"/>
-<rect y="17" width="12" height="12" rx="3"/><rect x="14" y="17" width="12" height="12" rx="3" fill="#e07b1a"/>
-<text x="34" y="24" font-family="sans-serif" font-size="22" font-weight="700">SIKT</text></g></svg>"""
+_SQUARES = "".join(
+    f'<rect x="{x}" y="{y}" width="12" height="12" rx="3" fill="{colour}"/>'
+    for x, y, colour in ((0, 0, "#2f83c9"), (14, 0, "#2f83c9"), (0, 14, "#2f83c9"), (14, 14, "#e07b1a"))
+)
+ICON = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 26 26">{_SQUARES}</svg>'
+LOGO = (
+    f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -3 104 32" width="104" height="32">{_SQUARES}'
+    '<text x="34" y="21" fill="#2f83c9" style="font: bold 22px sans-serif">SIKT</text></svg>'
+)
 
 
 class PageError(RuntimeError):
@@ -31,6 +36,8 @@ class PageError(RuntimeError):
 
 def run_page(page: StreamlitPage) -> None:
     """Run one page inside the frame that all pages share."""
+    # Left alone, the browser would fetch the page's icon from Google's font server.
+    st.set_page_config(f"{page.title} · SIKT", ICON, layout="wide", initial_sidebar_state=230)
     require_login()
     try:
         _sidebar()

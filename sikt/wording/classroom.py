@@ -16,15 +16,27 @@ SIGN_LABELS = dict(zip(SIGNS, ("Slipping", "Gone quiet", "Rushing", "Improving")
 
 def need_reason(student: Any, bands: Bands) -> str:
     """Why a row of `Classroom.needing_help` is there."""
-    record = (
-        f"right on {student.n_right:,.0f} of {student.n_answers:,.0f} so far, "
-        f"where the class gets {in_ten(student.class_rate)}"
-    )
+    record = _record_behind(student, bands)
     chance = f"{percent_among(student.p_correct, bands.low)} chance"
     if student.n_weak == 1:
         return f"Needs help with {student.k_id} ({chance}): {record}."
     skills = f"{student.n_weak:,.0f} of {student.n_rated:,.0f} skills"
     return f"Needs help with {skills}, most with {student.k_id} ({chance}): {record}."
+
+
+def _record_behind(student: Any, bands: Bands) -> str:
+    """The record on the skill or, where that is good and so explains nothing, the latest answers."""
+    rate = student.n_right / student.n_answers
+    record = f"right on {student.n_right:,.0f} of {student.n_answers:,.0f} so far"
+    if rate < student.class_rate:
+        return f"{record}, where the class gets {in_ten(student.class_rate)}"
+    if rate < bands.low:
+        return f"{record}, and the class finds it hard too"
+    if student.recent_rate < rate:
+        return (
+            f"{record}, but on {percent(student.recent_rate)} of the last {student.n_recent} answers overall"
+        )
+    return f"{record}, which the model does not yet count on"
 
 
 def nobody_in_need(room: Classroom) -> str:
