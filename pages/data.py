@@ -3,7 +3,7 @@
 import streamlit as st
 
 from sikt.ui import state
-from sikt.ui.data.intake import GUESSED, show_files, show_intake, show_refusal
+from sikt.ui.data.intake import GUESSED, show_files, show_intake, show_refusal, show_what_a_file_needs
 from sikt.ui.data.mapping import show_mapping
 from sikt.ui.data.preview import show_preview, show_sizes
 from sikt.ui.data.reading import desk
@@ -23,6 +23,7 @@ show_intake()
 show_refusal()
 log, request = mine.log, mine.request
 if log is None or request is None:
+    show_what_a_file_needs()
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

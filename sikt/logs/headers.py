@@ -15,7 +15,8 @@ _NAMES = {
         student user learner pupil participant player candidate examinee respondent person stu child;
         schuler schulerin teilnehmer eleve etudiant alumno estudiante aluno studente leerling 学生""",
     "name": """
-        studentname pupilname learnername playername participantname fullname displayname;
+        studentname pupilname learnername playername participantname fullname displayname
+        student pupil learner;
         name nom nombre naam nome 姓名;
         firstname forename givenname vorname prenom voornaam""",
     "q_id": """
@@ -76,29 +77,54 @@ TOTAL = re.compile(
     r"( (score|marks?|points|correct))?:?"
 )
 _UNIT = r"(in)?(ms|msecs?|millis|milliseconds?|s|secs?|seconds?|mins?|minutes?)"
-_WITH_UNIT = re.compile(rf"{_UNIT}?(?P<what>time|{'|'.join(RANKS['use_time'])})?(spent|taken)?{_UNIT}?")
+_KEY = r"(id|ref|code|key|uid|uuid|guid|identifier|hash|num|number|no|nr|label|tags?|slug)"
+# Headers built from a telling word. They rank below every header that is listed.
+_TOOK = "|".join(["time", "(answer|question|solving|solve|work|think)(time|duration)", *RANKS["use_time"]])
+_BUILT = {
+    "stu_id": rf"(anon(ymous)?)?(stu|student|user|learner|pupil|participant|candidate){_KEY}",
+    "q_id": rf"(ques|question|problem|item|exercise|task){_KEY}",
+    "is_right": r"(is|was|got|first|answer(ed)?|response)*(attempt|try|it)?(correct|right)(ly)?(on)?"
+    r"(first(attempt|try)|flag|yn)?",
+    "k_id": rf"(skill|kc|concept|topic|knowledge(component|point)?|standard)s?{_KEY}?",
+    "use_time": rf"(?!(time|min|.?)$){_UNIT}?({_TOOK})?(spent|taken|toanswer)?{_UNIT}?",
+    "ts": r"(unix|epoch)(time)?|(answered|attempted|submitted|logged|recorded)(at|on)|"
+    r"(answer|event|submit|submission|attempt|response|log|start|end)?"
+    r"(ts|timestamp|datetime|date)(ms|s|unix|epoch|utc)?",
+}
+_LONGEST = 60
+
+
+def _spellings(header: str) -> list[str]:
+    """`Score (out of 5)`, `Points /5`, `Correct (1/0)` and `result.score` also go by their main word."""
+    if len(header) > _LONGEST:
+        return []
+    main = re.sub(r"[(\[（].*|/\s*[\d.,]+\s*$", "", header)
+    return [squash(text) for text in dict.fromkeys([header, main, re.sub(r"^\w+\.(?!name)", "", header)])]
+
+
+def _rank(role: str, spellings: list[str]) -> int | None:
+    if role == "ts" and spellings and re.fullmatch(rf"time{_UNIT}", spellings[0]):
+        return None
+    for spelling in spellings:
+        if spelling in RANKS[role]:
+            return RANKS[role][spelling]
+    if role in _BUILT and any(re.fullmatch(_BUILT[role], spelling) for spelling in spellings):
+        # `was_right` says more about right and wrong than `score` does.
+        return RANKS[role]["correct"] if role == "is_right" else len(RANKS[role])
+    return None
 
 
 def rank(role: str, header: str) -> int | None:
     """How surely this header names the role: 0 is surest, None not at all."""
-    whole = squash(header)
-    # `Score (out of 5)`, `Points /5`, `Correct (1/0)` and `result.score` go by their main word.
-    main = squash(re.sub(r"[(\[（].*|/\s*[\d.,]+\s*$", "", header))
-    for key in (whole, main, squash(header.rpartition(".")[2]) if role != "name" else ""):
-        if key in RANKS[role]:
-            return RANKS[role][key]
-    if role == "use_time" and len(whole) > 1 and whole not in ("time", "min") and _WITH_UNIT.fullmatch(whole):
-        return 1
-    if role == "ts" and re.fullmatch(r"(unix|epoch)(time)?|(ts|timestamp)(ms|s|unix|epoch)", whole):
-        return 1
-    return None
+    return _rank(role, _spellings(header))
 
 
 def role_of(header: str) -> str | None:
-    return next((role for role in RANKS if rank(role, header) is not None), None)
+    spellings = _spellings(header)
+    return next((role for role in RANKS if _rank(role, spellings) is not None), None)
 
 
 def candidates(role: str, headers: list[str]) -> list[str]:
     """The headers that could name the role, surest first."""
-    ranks = {header: rank(role, header) for header in headers if len(header) < 60}
+    ranks = {header: rank(role, header) for header in headers}
     return sorted((header for header in ranks if ranks[header] is not None), key=lambda h: ranks[h] or 0)

@@ -6,5 +6,7 @@ FILES = 20_000
 COLUMNS = 5_000
 CELL_CHARACTERS = 100_000
 SHEET_CELLS = 30_000_000
-TABLE_CELLS = 1_000_000_000
+JSON_BYTES = 2**28
 ANSWERS = 50_000_000
+# Parquet is measured against the limit on answers, which the dashboard sets lower.
+BYTES_PER_ANSWER = 160

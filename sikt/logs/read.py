@@ -6,18 +6,15 @@ from typing import Any
 from sikt.logs.combine import combine
 from sikt.logs.files import open_tables
 from sikt.logs.files.sources import gather
-from sikt.logs.files.typed import check_answers
 from sikt.logs.formats import ANSWERS, FORMATS, Format, recognise
 from sikt.logs.formats.datasets import side_table_kind
 from sikt.logs.log import Log
 from sikt.logs.options import Options
 from sikt.logs.part import Part
 from sikt.logs.refusal import Refusal
-from sikt.logs.skills import is_skill_map, read_skill_map, tags_in, with_skills
+from sikt.logs.skills import SKILL_MAP, is_skill_map, read_skill_map, tags_in, with_skills
 from sikt.logs.summary import ImportSummary, counted, listed
-from sikt.logs.table import Table
-
-_SKILL_MAP = "skill map"
+from sikt.logs.table import Table, check_count
 
 
 def read_log(sources: Any, **options: Any) -> Log:
@@ -53,7 +50,7 @@ def _read_parts(sources: Any, options: Options, summary: ImportSummary) -> tuple
     tags: dict[str, str] = {}
     for table, _ in ((table, known) for table, known in found if not known):
         summary.assumptions.append(f"{table.account.name} is the {table.account.format}.")
-        tags |= tags_in(table) if table.account.format == _SKILL_MAP else {}
+        tags |= tags_in(table) if table.account.format == SKILL_MAP else {}
     others = [table for table, known in found if not known or known.name == "xAPI"]
     parts, total = [], 0
     for table, known in logs:
@@ -62,7 +59,7 @@ def _read_parts(sources: Any, options: Options, summary: ImportSummary) -> tuple
         if len(table):
             parts.append(known.read(table))
             total += len(parts[-1].answers)
-            check_answers(table.account.name, total, options)
+            check_count(table.account.name, total, "answers", options)
         table.others = ()
     if not total:
         raise _no_answers(logs[0][0], len(logs))
@@ -76,7 +73,7 @@ def _format_of(table: Table) -> Format | None:
     """The table's format, or None for a side table. What nothing recognises is tried as rows of answers."""
     known = recognise(table)
     side = None if known and known.name != "gradebook" else side_table_kind(table)
-    side = side or (_SKILL_MAP if not known and is_skill_map(table) else None)
+    side = side or (SKILL_MAP if not known and is_skill_map(table) else None)
     table.account.format = side or (known.name if known else "")
     return None if side else known or ANSWERS
 

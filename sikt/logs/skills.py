@@ -18,6 +18,7 @@ from sikt.logs.options import Options
 from sikt.logs.summary import counted, listed
 from sikt.logs.table import Table
 
+SKILL_MAP = "skill map"
 VERSION = 1
 _VERSION_COLUMN = "skill_map_version"
 

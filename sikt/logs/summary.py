@@ -136,7 +136,9 @@ class ImportSummary:
             student: [name for name, roll in rolls.items() if student not in roll]
             for student in sorted(set().union(*rolls.values()) if len(rolls) > 1 else ())
         }
-        rows = [(who, len(rolls) - len(names), listed(names, 20)) for who, names in missing.items() if names]
+        rows = [
+            (who, len(rolls) - len(names), ", ".join(names[:20])) for who, names in missing.items() if names
+        ]
         table = pd.DataFrame(rows, columns=["stu_id", "files", "missing_from"])
         return table.sort_values("files", kind="stable", ignore_index=True)
 

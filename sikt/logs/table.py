@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,6 @@ from sikt.logs.refusal import Refusal
 from sikt.logs.summary import FileSummary, listed
 
 
-@lru_cache(maxsize=2048)
 def squash(header: str) -> str:
     """A header without case, accents, spaces or punctuation: `Student_ID ` is `studentid`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", header).casefold())
@@ -49,6 +48,12 @@ def check_width(name: str, columns: int) -> None:
         )
 
 
+def check_count(name: str, count: int, things: str, options: Options) -> None:
+    if count > options.max_answers:
+        cause = f"there are more {things} than the limit of {options.max_answers:,}"
+        raise Refusal(name, cause, "Give fewer students or a shorter period.")
+
+
 @dataclass(eq=False)
 class Table:
     """Cells under a header. The index of `cells` is the row number that the user sees.
@@ -65,7 +70,7 @@ class Table:
     title: str
     sheets: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     others: Sequence[Table] = ()
-    _lookups: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_width(self.account.name, len(self.headers))
@@ -121,10 +126,10 @@ class Table:
 
     def lookup(self, key: str, value: str) -> dict[str, str]:
         """A side table's `value` column by its `key` column."""
-        if (key, value) not in self._lookups:
+        if (key, value) not in self.memo:
             pairs = self.cells[[self.need(key), self.need(value)]].dropna().astype("str")
-            self._lookups[key, value] = {a.strip(): b.strip() for a, b in pairs.to_numpy()}
-        return self._lookups[key, value]
+            self.memo[key, value] = {a.strip(): b.strip() for a, b in pairs.to_numpy()}
+        return self.memo[key, value]
 
     def leave_out(self, mask: ArrayLike, reason: str) -> None:
         """Drop the rows where `mask` is true, and account for them."""

@@ -1,8 +1,7 @@
 """Cells as text: ids, names and sets of skills."""
 
-import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 from sikt.schema import SKILL_JOINER
 
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\0": None, "\ufeff": None, "\u200b": None})
-_GUARDED_FORMULA = re.compile(r"'+[=+\-@\t\r]")
 # What stands for "no value" where a number or a time is expected. Never applied to ids.
 UNKNOWN = frozenset(
     {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "nan", "nat", "null", "none", "<na>", "\\n", "unknown"}
@@ -21,12 +19,11 @@ UNKNOWN = frozenset(
 
 
 def clean(value: Any) -> str:
-    """A cell as its author meant it: trimmed, in one Unicode form, without a formula guard."""
+    """A cell as its author meant it: trimmed, and in one Unicode form."""
     if isinstance(value, str):
         if not (value.isascii() and value.isprintable()):
             value = unicodedata.normalize("NFC", value.translate(_INVISIBLE))
-        value = value.strip()
-        return value[1:].lstrip() if value[:1] == "'" and _GUARDED_FORMULA.match(value) else value
+        return value.strip()
     if isinstance(value, bytes):
         return clean(value.decode(errors="replace"))
     if isinstance(value, float | np.floating) and float(value).is_integer():
@@ -65,6 +62,10 @@ def ids(column: pd.Series, change: Callable[[str], str | None] | None = None) ->
 def relabel(column: pd.Series, change: Callable[[str], str | None]) -> pd.Categorical:
     """Change the labels of a categorical that is already clean."""
     return labelled(column.array.codes, [*map(change, column.array.categories.tolist()), None])
+
+
+def renamed(column: pd.Series, names: Mapping[str, str]) -> pd.Categorical:
+    return relabel(column, lambda label: names.get(label, label))
 
 
 def constant(label: str | None, length: int) -> pd.Categorical:

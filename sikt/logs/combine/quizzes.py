@@ -18,7 +18,9 @@ def name_quizzes(parts: Sequence[Part]) -> None:
         for part in group:
             if title != part.quiz:
                 why = (
-                    "it shares attempts with it" if len(group) > 1 else "another quiz has the same file name"
+                    "their files share attempts or a name"
+                    if len(group) > 1
+                    else "another quiz has the same file name"
                 )
                 part.account.assume(f"This is the quiz {title!r}: {why}.")
             _name(part, title)

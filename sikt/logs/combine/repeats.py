@@ -154,13 +154,17 @@ def merge_overlaps(answers: pd.DataFrame, accounts: Sequence[FileSummary]) -> pd
     copies, originals = (np.concatenate(positions) for positions in zip(*found, strict=True))
     if not len(copies):
         return answers
-    file, right = answers["file"].to_numpy(), answers["is_right"].to_numpy()
+    file, right = answers["file"].to_numpy(), answers["is_right"].to_numpy().copy()
     cases = pd.DataFrame({"a": file[copies], "b": file[originals], "same": right[copies] == right[originals]})
+    ends = answers["ts"].groupby(file).max()
     for (here, there, same), members in cases.groupby(["a", "b", "same"]).indices.items():
-        but = "" if same else ", with another result; that one is kept"
+        # After a regrading, the export that reaches further in time is the newer; else the one given later.
+        newer = here if same or not ends[here] < ends[there] else there
+        if newer == here:
+            right[originals[members]] = right[copies[members]]
+        but = "" if same else f", with another result; that of {accounts[newer].name} is kept"
         _record(accounts[here], answers, copies[members], f"already in {accounts[there].name}{but}")
-    # The first file's skills stand: the copy may have only its quiz for a skill.
-    return answers.drop(index=copies).reset_index(drop=True)
+    return answers.assign(is_right=right).drop(index=copies).reset_index(drop=True)
 
 
 def _timed_overlap(answers: pd.DataFrame) -> tuple[Positions, Positions]:

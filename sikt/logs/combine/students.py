@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from sikt.logs.cells.text import clean, relabel
+from sikt.logs.cells.text import clean, renamed
 from sikt.logs.part import Part
 from sikt.logs.refusal import Refusal
 from sikt.logs.summary import listed
@@ -27,17 +27,13 @@ def name_students(parts: Sequence[Part], merge: Mapping[str, str], notes: list[s
         bare = {key: label for (kind, key), label in labels.items() if kind in ("email", "id")}
         for part, own in zip(parts, keys, strict=True):
             names = bare | {text: labels[key] for text, key in own.items()}
-            _rename(part, names)
+            part.answers["stu_id"] = renamed(part.answers["stu_id"], names)
     if merge:
         known = {name for part in parts for name in part.answers["stu_id"].cat.categories}
         names = _resolved({clean(old): clean(new) for old, new in merge.items()}, known)
         notes.extend(f"{old!r} and {new!r} are one student, as you said." for old, new in names.items())
         for part in parts:
-            _rename(part, names)
-
-
-def _rename(part: Part, names: Mapping[str, str]) -> None:
-    part.answers["stu_id"] = relabel(part.answers["stu_id"], lambda text: names.get(text, text))
+            part.answers["stu_id"] = renamed(part.answers["stu_id"], names)
 
 
 def _keys(parts: Sequence[Part]) -> list[dict[str, Key]]:

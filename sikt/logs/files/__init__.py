@@ -10,7 +10,7 @@ from sikt.logs.files.typed import read_frame, read_parquet
 from sikt.logs.files.workbook import read_workbook
 from sikt.logs.options import Options
 from sikt.logs.refusal import Refusal
-from sikt.logs.table import Table
+from sikt.logs.table import Table, check_count
 
 _OTHER_KINDS = {
     b"%PDF": "a PDF",
@@ -41,4 +41,6 @@ def open_tables(source: Source, options: Options) -> list[Table]:
     data = as_utf8(name, data, own.encoding)
     if is_json(data):
         return [read_json(name, data, own)]
+    if len(data) > own.max_answers:
+        check_count(name, data.count(b"\n" if b"\n" in data else b"\r") - 1, "lines", own)
     return [read_pykt(name, data, own) if is_pykt(data) else read_delimited(name, data, own)]

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from sikt.logs import limits
-from sikt.logs.files.grid import TOP_ROWS, header_position, make_table, too_long
+from sikt.logs.files.grid import TOP_ROWS, header_position, make_table, too_long, unguarded
 from sikt.logs.options import Options
 from sikt.logs.refusal import Refusal
 from sikt.logs.table import Table, check_width
@@ -72,9 +72,9 @@ def read_delimited(name: str, data: bytes, options: Options) -> Table:
     cells = None if is_padded else _regular_cells(data, separator, bare, top[: above + 1])
     if cells is None:
         cells = _ragged_cells(name, data, separator, top, above)
-    if bare:
-        cells = cells.apply(_unquoted)
-        headers = _unquoted(pd.Series(headers, dtype="str")).tolist()
+    for tidy in [_unquoted] * bare + [unguarded] * (b"'" in data):
+        cells = pd.DataFrame({name: tidy(column) for name, column in cells.items()}, copy=False)
+        headers = tidy(pd.Series(headers, dtype="str")).tolist()
     cells.index = pd.RangeIndex(above + 2, above + 2 + len(cells))
     return make_table(name, headers, cells, options, above)
 
@@ -144,8 +144,9 @@ def _regular_cells(data: bytes, separator: str, bare: bool, top: list[list[str]]
 def _ragged_cells(name: str, data: bytes, separator: str, top: list[list[str]], above: int) -> pd.DataFrame:
     """The rows under the header by pandas' reader, which fills short rows."""
     width = max(map(len, top)) + 1
-    if width * data.count(b"\n") > limits.SHEET_CELLS + len(data):
-        raise Refusal(name, "most of its rows are far shorter than its header", "Export it again.")
+    room, cells_given = width * (data.count(b"\n") + data.count(b"\r") + 1), data.count(separator.encode())
+    if max(room, cells_given) > limits.SHEET_CELLS + 10 * min(room, cells_given):
+        raise Refusal(name, "its rows are nothing like as long as its header", "Export it again.")
     try:
         cells = pd.read_csv(
             io.BytesIO(data),

@@ -15,6 +15,7 @@ from sikt.logs.options import Options
 from sikt.logs.refusal import Refusal
 from sikt.logs.summary import FileSummary
 from sikt.logs.table import Table
+from sikt.schema import REQUIRED
 
 TOP_ROWS = 60
 
@@ -27,12 +28,22 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
         return 0
     reach = median_low(cells[-1] for cells in filled if len(cells) >= most / 2)
 
-    def merit(position: int) -> tuple[int, bool, int]:
-        roles = {role_of(cell) for cell in rows[position] if len(cell) < 60} - {None}
-        named = len(roles) if roles & {"stu_id", "name"} else 0
-        return named, len(filled[position]) >= most - 1 and filled[position][-1] >= reach, -position
+    merits = {}
+    for position, cells in enumerate(filled):
+        if len(cells) >= max(min(most, 2), most / 2):
+            roles = {role_of(cell) for cell in rows[position][:50]} - {None}
+            if roles >= set(REQUIRED):
+                return position
+            named = len(roles) if roles & {"stu_id", "name"} else 0
+            merits[position] = named, len(cells) >= most - 1 and cells[-1] >= reach
+    return max(merits, key=merits.__getitem__)
 
-    return max((i for i, cells in enumerate(filled) if len(cells) >= max(min(most, 2), most / 2)), key=merit)
+
+def unguarded(cells: pd.Series) -> pd.Series:
+    """Take off the apostrophe that keeps a spreadsheet from running text as a formula."""
+    if not cells.str.startswith("'").any():
+        return cells
+    return cells.str.replace(r"^'('*[=+\-@\t\r])", r"\1", regex=True)
 
 
 def make_table(
@@ -65,9 +76,7 @@ def _leave_out_footers(table: Table) -> None:
             break
         count += 1
     if count:
-        table.leave_out(
-            np.arange(len(table)) >= len(table) - count, "a total, a note or an empty row at the end"
-        )
+        table.leave_out(np.arange(len(table)) >= len(table) - count, "a total or a note under the table")
 
 
 def _check_lengths(table: Table, column: pd.Series) -> None:

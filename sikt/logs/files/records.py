@@ -9,11 +9,12 @@ from typing import Any
 
 import pandas as pd
 
+from sikt.logs import limits
 from sikt.logs.files.grid import make_table
 from sikt.logs.files.typed import cell_text
 from sikt.logs.options import Options
 from sikt.logs.refusal import Refusal
-from sikt.logs.table import Table, check_width
+from sikt.logs.table import Table, check_count, check_width
 
 # Numbers stay text, so that the id 4.10 is not 4.1.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
@@ -33,6 +34,7 @@ def read_json(name: str, data: bytes, options: Options) -> Table:
         while batch := {row: _flat(name, row, record) for row, record in islice(records, _BATCH)}:
             headers.update(*batch.values())
             check_width(name, len(headers))
+            check_count(name, max(batch), "records", options)
             batches.append(pd.DataFrame(list(batch.values()), index=list(batch), dtype="str"))
         cells = pd.concat(batches).astype("str") if batches else pd.DataFrame()
     except (RecursionError, UnicodeError) as error:
@@ -44,6 +46,9 @@ def read_json(name: str, data: bytes, options: Options) -> Table:
 
 def _records(name: str, data: bytes) -> Iterator[tuple[int, Any]]:
     if not re.match(rb"\s*\{.*\}[ \t]*[\r\n]\s*\{", data[:1_000_000]):
+        if len(data) > limits.JSON_BYTES:
+            cause = f"it is one JSON document larger than the limit of {limits.JSON_BYTES >> 20} MiB"
+            raise Refusal(name, cause, "Save it as JSON Lines, with a record on each line.")
         document = _decode(name, data.decode(), 1)
         if isinstance(document, dict) and "actor" not in document:
             lists = [

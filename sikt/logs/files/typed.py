@@ -12,7 +12,7 @@ from sikt.logs.files.grid import make_table
 from sikt.logs.headers import role_of
 from sikt.logs.options import Options
 from sikt.logs.refusal import Refusal
-from sikt.logs.table import Table, check_width
+from sikt.logs.table import Table, check_count, check_width
 from sikt.schema import SKILL_JOINER
 
 
@@ -22,9 +22,14 @@ def read_parquet(name: str, data: bytes, options: Options) -> Table:
     try:
         facts = pq.read_metadata(pa.BufferReader(data))
         check_width(name, facts.num_columns)
-        check_answers(name, facts.num_rows, options)
-        if facts.num_rows * facts.num_columns > min(limits.TABLE_CELLS, 20 * options.max_answers):
-            raise Refusal(name, "it has too many cells", "Save it with only the columns that are needed.")
+        check_count(name, facts.num_rows, "rows", options)
+        size = sum(facts.row_group(i).total_byte_size for i in range(facts.num_row_groups))
+        if max(size, 8 * facts.num_rows * facts.num_columns) > limits.BYTES_PER_ANSWER * options.max_answers:
+            raise Refusal(
+                name,
+                "it unpacks to more than SIKT can hold",
+                "Save it with only the columns that are needed.",
+            )
         # Text stays a dictionary, so that 30 million ids take four bytes each.
         text = [field.name for field in facts.schema if role_of(field.name) != "ts"]
         file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=text)
@@ -44,15 +49,6 @@ def _column(cells: pa.ChunkedArray) -> pd.Series:
     del cells
     pa.default_memory_pool().release_unused()
     return column
-
-
-def check_answers(name: str, count: int, options: Options) -> None:
-    if count > options.max_answers:
-        raise Refusal(
-            name,
-            f"{count:,} answers are more than the limit of {options.max_answers:,}",
-            "Give fewer students or a shorter period.",
-        )
 
 
 def read_frame(name: str, frame: pd.DataFrame, options: Options) -> Table:

@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 
 from sikt.logs import limits
-from sikt.logs.files.grid import TOP_ROWS, header_position, make_table
+from sikt.logs.files.grid import TOP_ROWS, header_position, make_table, unguarded
 from sikt.logs.files.sources import DAMAGED_ARCHIVE, stem
 from sikt.logs.options import Options
 from sikt.logs.refusal import Refusal
@@ -27,7 +27,7 @@ def read_workbook(name: str, data: bytes, options: Options) -> list[Table]:
         raise Refusal(name, "all its sheets are empty", "Export it again.")
     tables = []
     for sheet in grids if chosen is None else [chosen]:
-        grid = grids[sheet]
+        grid = grids[sheet].apply(unguarded)
         above = header_position(grid.head(TOP_ROWS).fillna("").to_numpy().tolist())
         label = name if len(grids) == 1 else f"{name} [{sheet}]"
         own = options.for_file(name).for_file(label)

@@ -30,7 +30,7 @@ def read(table: Table) -> Part:
     result = [table.required(role) for role in REQUIRED][-1]
     _leave_out_repeated_headers(table, column["stu_id"], column["q_id"])
     names = name_columns(table, column.get("name"))
-    key = None if column["stu_id"] in names[:1] else table[column["stu_id"]]
+    key = None if column["stu_id"] in (*names, column.get("name")) else table[column["stu_id"]]
     students, people = (
         (ids(key), {}) if column["stu_id"] == "stu_id" and not names else identify(table, key, names)
     )
@@ -89,15 +89,22 @@ def _map_columns(table: Table) -> dict[str, str]:
             rivals = [name for name in found[1:] if rank(role, name) == rank(role, found[0])]
             doubts += [(role, found[0], rival) for rival in rivals if role in REQUIRED]
     mapping = table.account.mapping
-    mapping["stu_id"] = mapping["stu_id"] or mapping["name"] or _lone_id(table, free)
+    if "stu_id" not in table.options.columns:
+        _prefer_plain_id(table, free)
+    mapping["stu_id"] = mapping["stu_id"] or mapping["name"]
     for role, first, second in doubts:
         _ask_unless_alike(table, role, first, second)
     return {role: name for role, name in mapping.items() if name}
 
 
-def _lone_id(table: Table, free: list[str]) -> str | None:
-    """A column called just `ID`, if it repeats as students do."""
-    return next((name for name in free if squash(name) == "id" and not table[name].is_unique), None)
+def _prefer_plain_id(table: Table, free: list[str]) -> None:
+    """A column called just `ID` is the student's, if it repeats and goes with their names."""
+    mapping, key, top = table.account.mapping, table.find("id"), table.cells.head(_SAMPLE)
+    name = mapping["stu_id"] or mapping["name"]
+    if key is None or key not in free or top[key].is_unique:
+        return
+    if name is None or (rank("name", name) is not None and _names_ids(top, name, key)):
+        mapping["stu_id"], mapping["name"] = key, name
 
 
 def _fitting(table: Table, role: str, free: list[str]) -> list[str]:
@@ -135,7 +142,9 @@ def _holds_durations(table: Table, name: str) -> bool:
     if table[name].dtype.kind in "mM" or not cells:
         return table[name].dtype.kind == "m"
     if all(is_number(cell) and cell.count(".") < 2 for cell in cells):
-        return all(len(re.split(r"[.,]", cell)[0]) < 8 for cell in cells)
+        wholes = {re.split(r"[.,]", cell)[0] for cell in cells}
+        are_day_numbers = all(re.fullmatch(r"4\d{4}", whole) for whole in wholes)
+        return max(map(len, wholes)) < 8 and not are_day_numbers
     is_clock = bool(table.find("date", "day", "datum")) and not all(
         cell.startswith(("0:", "00:")) for cell in cells
     )

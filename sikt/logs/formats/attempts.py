@@ -12,6 +12,7 @@ from sikt.logs.cells.text import ids, labelled
 from sikt.logs.cells.times import timestamps
 from sikt.logs.formats.people import Students, identify
 from sikt.logs.part import NO_MARK, Keys, Part, extra_columns, fingerprint, no_stamps, row_keys
+from sikt.logs.summary import listed
 from sikt.logs.table import Table, numbered
 
 _NAME = re.compile(
@@ -59,9 +60,9 @@ def respondents(
     if names:
         return identify(table, None, names)
     if when is None:
-        table.required("stu_id")
+        raise table.refuse("no column names the students", "Say which does.", flags="--column stu_id=NAME")
     table.assume("Nothing says who answered, so each attempt is a student of its own, named by its time.")
-    return labelled(np.arange(len(table)), numbered(f"Anonymous {time}" for time in table[str(when)])), {}
+    return labelled(np.arange(len(table)), numbered(f"Anonymous {time}" for time in table[when])), {}
 
 
 def quiz_part(
@@ -88,6 +89,8 @@ def quiz_part(
     attempt = row_keys(fingerprint(pd.Series(who)), stamps.at, *telling)
     # Without a time of day, only equal marks under the same file name make the same attempt.
     vague = np.isnat(stamps.at) | (stamps.at == stamps.at.astype("datetime64[D]"))
+    if when is None and (twice := who[pd.Series(who).duplicated().to_numpy() & ~nobody].unique().tolist()):
+        table.assume(f"Several rows with one name are one student's retakes: {listed(twice)}.")
     if vague.any():
         title = fingerprint(pd.Series([re.sub(r"(?i)( ?\(\d+\)| (- )?copy)+$", "", table.title)]))
         attempt = np.where(vague, row_keys(attempt + title, *verdicts.T), attempt)

@@ -10,7 +10,7 @@ from sikt.logs.cells.results import is_mark, mark, results, stated_maximum
 from sikt.logs.cells.text import clean, combined, ids, is_blank, matches, plain, skill_set
 from sikt.logs.formats.attempts import Question, quiz_part, respondents
 from sikt.logs.formats.people import name_columns
-from sikt.logs.headers import TOTAL, candidates, rank, role_of
+from sikt.logs.headers import LAST_NAMES, RANKS, TOTAL, candidates, rank, role_of
 from sikt.logs.part import EXTRA, Part
 from sikt.logs.summary import listed
 from sikt.logs.table import Table
@@ -48,30 +48,28 @@ def _question_columns(table: Table) -> list[str]:
 
 
 def _people(table: Table) -> list[str]:
-    return candidates("stu_id", table.columns) + candidates("name", table.columns)
+    return list(dict.fromkeys(candidates("stu_id", table.columns) + candidates("name", table.columns)))
 
 
 def is_gradebook(table: Table) -> bool:
-    columns = table.columns
-    if (
-        len(columns) < 3
-        or not len(table)
-        or candidates("q_id", columns[1:] if not _people(table) else columns)
-    ):
+    """Columns of marks, no column of questions, and about one row for each student."""
+    columns, people = table.columns, _people(table)
+    if len(columns) < 3 or not len(table) or candidates("q_id", columns if people else columns[1:]):
         return False
-    if any(rank("is_right", name) == 0 for name in columns) or {"q_id", "is_right"} & set(
-        table.options.columns
-    ):
+    if "is_right" in columns or {"q_id", "is_right"} & set(table.options.columns):
         return False
-    questions = _question_columns(table)
-    about = (
-        _people(table) + candidates("ts", columns) + candidates("quiz", columns)
-        if _people(table)
-        else columns[:1]
+    questions, top = _question_columns(table), table.cells.head(2000)
+    if people and sum(bool(re.search(r"\d", name)) for name in questions) >= 2:
+        sittings = top.drop_duplicates([*people, *candidates("ts", columns), *candidates("quiz", columns)])
+        return len(sittings) > 0.3 * len(top)
+    has_results = any(rank("is_right", name) == RANKS["is_right"]["correct"] for name in columns)
+    is_headless = not people and any(map(is_number, questions)) and re.search(r"\d", table.headers[0])
+    who = [*people, *filter(None, [table.find(*LAST_NAMES)])] or columns[:1]
+    return (
+        len(questions) >= 2
+        and not (has_results or is_headless)
+        and len(top.drop_duplicates(who)) > 0.8 * len(top)
     )
-    top = table.cells.head(2000)
-    is_numbered = sum(bool(re.search(r"\d", name)) for name in questions) >= 2
-    return len(questions) >= 2 and (is_numbered or len(top.drop_duplicates(about)) > 0.8 * len(top))
 
 
 def read(table: Table) -> Part:
@@ -79,10 +77,11 @@ def read(table: Table) -> Part:
     about = [name for name in table.columns if name not in columns]
     if not about:
         raise table.refuse("no column is left to name the students", "Add a column of names or ids.")
-    keys, names = candidates("stu_id", about), candidates("name", about)
-    key = keys[0] if keys else table.find("id") if names else about[0]
-    if key and not names and rank("stu_id", key) == 3 and table.find("id", "sis user id"):
-        names, key = [key], table.find("id", "sis user id")
+    names = candidates("name", about)
+    keys = [name for name in candidates("stu_id", about) if name not in names] + list(
+        filter(None, [table.find("id")])
+    )
+    key = keys[0] if keys else None if names else about[0]
     labels = [name for name in dict.fromkeys([about[0], key, *names[:1]]) if name]
     maxima = _labelled_row(table, labels, _MAXIMUM_ROW, "the maximum points") or _row_called_max(
         table, labels, columns

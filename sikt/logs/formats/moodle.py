@@ -7,7 +7,8 @@ import numpy as np
 from sikt.logs.cells.results import is_mark, judge, mark, stated_maximum
 from sikt.logs.cells.text import distinct, is_blank, matches, plain, sample
 from sikt.logs.formats.attempts import Question, quiz_part, respondents
-from sikt.logs.headers import LAST_NAMES, rank
+from sikt.logs.formats.people import is_first_name
+from sikt.logs.headers import LAST_NAMES
 from sikt.logs.part import Part, fingerprint
 from sikt.logs.table import Table
 
@@ -77,7 +78,7 @@ def read(table: Table) -> Part:
 
 
 def _names(table: Table, about: list[str]) -> list[str]:
-    first = next((name for name in about if rank("name", name) == 2), None)
+    first = next(filter(is_first_name, about), None)
     last = table.find(*LAST_NAMES, "Apellido(s)", "Nom", "Cognome", "Sobrenome")
     if first and last:
         return [first, last]

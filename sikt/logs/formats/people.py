@@ -13,10 +13,16 @@ Students = tuple[pd.Categorical, dict[str, Person]]
 
 
 def name_columns(table: Table, name: str | None) -> list[str]:
-    """The column of names, followed by that of last names if it holds first names only."""
-    last = table.find(*LAST_NAMES, "nom")
-    is_first = name is not None and rank("name", name) == RANKS["name"]["firstname"]
-    return [name, last] if name and last and is_first else [name] if name else []
+    """The column of names; or, where that is half a name, those of first and last names."""
+    if name is None or rank("name", name) in (None, 0):
+        return [name] if name else []
+    first = next((column for column in table.columns if is_first_name(column)), name)
+    last = table.find(*LAST_NAMES, *(("nom", "name") if is_first_name(first) else ()))
+    return [first, last] if last and last != first else [name]
+
+
+def is_first_name(header: str) -> bool:
+    return rank("name", header) == RANKS["name"]["firstname"]
 
 
 def identify(table: Table, key: pd.Series | None, names: Sequence[str], kind: str = "id") -> Students:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sikt.logs.cells.numbers import durations, numbers
 from sikt.logs.cells.results import judge, marks
-from sikt.logs.cells.text import clean, ids, matches, relabel
+from sikt.logs.cells.text import clean, ids, matches, renamed
 from sikt.logs.cells.times import timestamps
 from sikt.logs.formats.people import identify
 from sikt.logs.part import Part, fingerprint, make_part
@@ -37,14 +37,8 @@ def _has_verb(table: Table, verb: str) -> np.ndarray:
 
 
 def read(table: Table) -> Part:
-    files = list(filter(is_xapi, table.others))
-    voided = {
-        target
-        for other in files
-        for target in _first(other, "object.id")[_has_verb(other, "voided")].dropna().str.lower()
-    }
-    # The other files still need this one whole.
-    table = copy(table)
+    files = [file for file in table.others if file.account.format == table.account.format]
+    voided = set().union(*(_facts(file).voided for file in files))
     table.leave_out(~_has_verb(table, "answered"), "the verb is not 'answered'")
     table.leave_out(_first(table, "id").str.lower().isin(voided), "voided by another statement")
     key = _first(table, "actor.mbox", "actor.account.name", "actor.mbox_sha1sum", "actor.openid")
@@ -63,18 +57,34 @@ def read(table: Table) -> Part:
     )
     part.people = people
     for field, path in (("q_id", "object"), ("k_id", _PARENT)):
-        titles = _titles(files, path)
-        part.answers[field] = relabel(part.answers[field], lambda iri: titles.get(iri, iri))  # noqa: B023
+        part.answers[field] = renamed(part.answers[field], _titles(files, path))
     return part
+
+
+class _Facts(NamedTuple):
+    """What a file says that bears on the others."""
+
+    voided: set[str]
+    titles: dict[str, dict[str, str]]
+
+
+def _facts(file: Table) -> _Facts:
+    if "xAPI" not in file.memo:
+        voided = _first(file, "object.id")[_has_verb(file, "voided")].dropna().str.lower()
+        answered, titles = _has_verb(file, "answered"), {}
+        for path in ("object", _PARENT):
+            names = _first(file, f"{path}.definition.name.", f"{path}.definition.description.")
+            pairs = (
+                pd.concat([_first(file, f"{path}.id"), names], axis=1)[answered].dropna().drop_duplicates()
+            )
+            titles[path] = {clean(iri): clean(name) for iri, name in pairs.to_numpy()[::-1]}
+        file.memo["xAPI"] = _Facts(set(voided), titles)
+    return file.memo["xAPI"]
 
 
 def _titles(files: Sequence[Table], path: str) -> dict[str, str]:
     """Each activity's title, the same in all files, with its id added where two activities share one."""
-    title: dict[str, str] = {}
-    for file in reversed(files):
-        names = _first(file, f"{path}.definition.name.", f"{path}.definition.description.")
-        pairs = pd.concat([_first(file, f"{path}.id"), names], axis=1)[_has_verb(file, "answered")]
-        title |= {clean(iri): clean(name) for iri, name in pairs.dropna().drop_duplicates().to_numpy()[::-1]}
+    title = {iri: text for file in reversed(files) for iri, text in _facts(file).titles[path].items()}
     shared = Counter(title.values())
     return {iri: text if shared[text] == 1 else f"{text} ({iri})" for iri, text in title.items() if text}
 

@@ -1,17 +1,23 @@
 """Getting files in: the uploader, the samples, and what to do about a refusal."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
+import pandas as pd
 import streamlit as st
 
 from sikt.logs import Log
 from sikt.logs.files.sources import ENDINGS
 from sikt.logs.formats import ANSWERS, GRADEBOOK
+from sikt.logs.options import ROLES
+from sikt.logs.refusal import Refusal
+from sikt.logs.skills import SKILL_MAP, read_skill_map
 from sikt.paths import SAMPLES
+from sikt.schema import REQUIRED
 from sikt.ui import state
 from sikt.ui.data.mapping import show_mapping_form
-from sikt.ui.data.reading import Request, Upload, desk, submit, unload
+from sikt.ui.data.reading import MOST_ANSWERS, Request, Upload, desk, retag, submit, unload
 from sikt.ui.downloads import download_file
 from sikt.ui.shell import go_to
 from sikt.ui.widgets import literal
@@ -51,6 +57,19 @@ def show_intake() -> None:
         download_file((SAMPLES / "template.csv").read_bytes, "template.csv", "Template to fill in")
 
 
+def show_what_a_file_needs() -> None:
+    st.markdown("**Making your own file?** Only the student, the question and the result are needed.")
+    template = pd.read_csv(SAMPLES / "template.csv", dtype="str", nrows=3)
+    headings = {
+        name: f"{ROLES[name].capitalize()}{'' if name in REQUIRED else ' (optional)'}" for name in template
+    }
+    st.dataframe(template.rename(columns=headings), hide_index=True, placeholder="")
+    st.caption(
+        "Other column names are fine, and so is a row for each student with a column for each question. "
+        f"CSV, Excel, Parquet, JSON, gz and zip all work, up to {MOST_ANSWERS:,} answers."
+    )
+
+
 def _uploaded(label: str, key: str) -> tuple[Upload, ...]:
     # The key changes with each reading, which empties the widget: a refused file never blocks the next.
     files = st.file_uploader(label, accept_multiple_files=True, key=f"{key} {desk().edition}", help=_KINDS)
@@ -60,9 +79,14 @@ def _uploaded(label: str, key: str) -> tuple[Upload, ...]:
 def _open(request: Request) -> None:
     with st.spinner("Reading"):
         loaded = submit(request)
-    log = desk().log
-    if loaded and log is not None and not needs_a_look(log):
+    mine = desk()
+    if loaded and mine.log is not None and not needs_a_look(mine.log):
         go_to("class")
+    if mine.refused and mine.request and (file := mine.refused[1].file) and file.format == SKILL_MAP:
+        # A skill map by itself is meant for the answers that are loaded.
+        with suppress(Refusal):
+            retag(read_skill_map(list(request.files)))
+            mine.refused = None
     st.rerun()
 
 

@@ -51,6 +51,7 @@ class Desk:
     untagged: Log | None = None
     log: Log | None = None
     refused: tuple[Request, Refusal] | None = None
+    not_alike: set[tuple[str, str]] = field(default_factory=set)
     # Part of widgets' keys, so that they start afresh with each reading.
     edition: int = 0
 
@@ -67,7 +68,7 @@ def desk() -> Desk:
 
 
 def submit(request: Request) -> bool:
-    """Read the request and make it the loaded log. A refusal is kept to be shown, and changes nothing else."""
+    """Make the request the loaded log. A refusal is kept to be shown, and changes nothing else."""
     mine = desk()
     mine.edition += 1
     try:
@@ -91,14 +92,10 @@ def retag(tags: Mapping[str, str]) -> None:
     request = replace(mine.request, tags={q: k for q, k in {**mine.request.tags, **tags}.items() if k})
     mine.request = request
     mine.log = with_skills(mine.untagged, request.tags) if request.tags else mine.untagged
-    names = request.names
-    state.set_log(
-        mine.log,
-        request.title
-        or (names[0] if len(request.files) == len(names) == 1 else f"{len(request.files)} files"),
-    )
+    only = request.names[0] if len(request.files) == len(request.names) == 1 else ""
+    state.set_log(mine.log, request.title or only or f"{len(request.files)} files")
 
 
 def unload() -> None:
     state.set_log(None)
-    desk().refused = None
+    st.session_state["desk"] = Desk(edition=desk().edition + 1)

@@ -1,5 +1,7 @@
 """The import summary, and the students who are in only some files."""
 
+from collections import Counter
+
 import pandas as pd
 import streamlit as st
 
@@ -21,6 +23,7 @@ _HEADINGS = {
     "answers": "Answers",
 }
 _MOST_LINES = 40
+_MOST_ASKED = 3
 _MOST_CHOICES = 5000
 
 
@@ -79,15 +82,20 @@ def show_guess(summary: ImportSummary, formats: tuple[str, ...]) -> None:
 
 def show_look_alikes(request: Request, summary: ImportSummary) -> None:
     """Offer to merge spellings that may be one student."""
-    for number, (old, new) in enumerate(summary.look_alikes[:5]):
-        with st.container(horizontal=True, vertical_alignment="center", border=True):
-            st.markdown(
-                f":material/group: Are **{literal(old)}** and **{literal(new)}** one student?",
-                width="stretch",
-            )
-            st.button("Yes, merge them", key=f"merge {number}", on_click=_merge, args=(request, {old: new}))
-    if len(summary.look_alikes) > 5:
-        st.caption(f"{len(summary.look_alikes) - 5} more pairs are listed under Students.")
+    declined = desk().not_alike
+    pairs = [pair for pair in summary.look_alikes if pair not in declined]
+    if not pairs:
+        return
+    with st.container(border=True, gap="xsmall"):
+        for number, (old, new) in enumerate(pairs[:_MOST_ASKED]):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(f"Are **{literal(old)}** and **{literal(new)}** one student?", width="stretch")
+                st.button(
+                    "Yes, merge them", key=f"merge {number}", on_click=_merge, args=(request, {old: new})
+                )
+                st.button("No", key=f"apart {number}", on_click=declined.add, args=((old, new),))
+        if len(pairs) > _MOST_ASKED:
+            st.caption(f"There are {len(pairs)} such pairs. Under Students you can merge many at once.")
 
 
 def _merge(request: Request, pairs: dict[str, str]) -> None:
@@ -119,9 +127,14 @@ def _show_merging(request: Request, log: Log) -> None:
     )
     is_ready = old in log.frame["stu_id"].cat.categories and new not in (None, old)
     st.button("Merge", key="merge", disabled=not is_ready, on_click=_merge, args=(request, {old: new}))
-    if len(pairs := log.summary.look_alikes if log.summary else []) > 1:
+    pairs = [
+        pair for pair in (log.summary.look_alikes if log.summary else []) if pair not in desk().not_alike
+    ]
+    # A spelling that resembles two students has to be merged by choice.
+    doubtful = Counter(spelling for spelling, _ in pairs)
+    if len(pairs := [pair for pair in pairs if doubtful[pair[0]] == 1]) > 1:
         st.dataframe(pd.DataFrame(pairs, columns=["Perhaps", "the same as"]), hide_index=True)
-        st.button(f"Merge all {len(pairs)}", key="merge all", on_click=_merge, args=(request, dict(pairs)))
+        st.button(f"Merge these {len(pairs)}", key="merge all", on_click=_merge, args=(request, dict(pairs)))
     merged = request.options.get("merge", {})
     for number, (old, new) in enumerate(merged.items()):
         with st.container(horizontal=True, vertical_alignment="center"):

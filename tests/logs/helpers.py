@@ -1,0 +1,45 @@
+"""Short ways to read a made-up file and look at the result."""
+
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from sikt.errors import SiktError
+from sikt.logs import read_log
+
+EXPORTS = Path(__file__).with_name("exports")
+
+
+def upload(text, name="log.csv"):
+    return name, textwrap.dedent(text).lstrip("\n").encode()
+
+
+def read(*files, **options):
+    """Read texts or uploads, and check that every row is accounted for."""
+    log = read_log([upload(file) if isinstance(file, str) else file for file in files], **options)
+    for file in log.summary.files:
+        assert file.rows_read == file.rows_used + file.rows_merged + file.rows_left_out
+    assert log.summary.totals()["answers"] == len(log)
+    return log
+
+
+def refusal(*files, **options):
+    with pytest.raises(SiktError) as caught:
+        read(*files, **options)
+    return str(caught.value)
+
+
+def column(log, name):
+    """A column as plain values: times as text, unknown as None."""
+    values = log.frame[name].dt.strftime("%Y-%m-%d %H:%M:%S") if name == "ts" else log.frame[name]
+    return values.astype(object).where(values.notna(), None).tolist()
+
+
+def export(name, *changes, as_name=None):
+    """An example export as an upload, with (old, new) replacements made in its text."""
+    data = (EXPORTS / name).read_bytes()
+    for old, new in changes:
+        assert old.encode() in data
+        data = data.replace(old.encode(), new.encode())
+    return as_name or name, data
