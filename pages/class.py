@@ -16,6 +16,9 @@ with heading:
     report_button(room)
     forecast_button(room)
 
+if scored.log.frame["k_id"].isna().all():
+    st.info("These questions have no skills yet. Tag them on the Data page to see who needs help with what.")
+
 st.subheader("Who needs help", anchor=False)
 class_cards.who_needs_help(room)
 

@@ -110,7 +110,7 @@ def follow_the_teachers_path(page):
 
     page.get_by_role("button", name="See why").first.click()
     expect(page.get_by_text("the estimate by").first).to_be_visible()
-    assert f"{neediest}'s chance on a new" in shown(page)
+    assert f"{neediest}'s chance on" in shown(page)
     page.get_by_role("button", name="✓ Right").click()
     expect(page.get_by_test_id("stMetricDelta")).to_be_visible()
     page.locator(".st-key-image_format").get_by_text("SVG").click()
@@ -122,7 +122,7 @@ def follow_the_teachers_path(page):
         visit(page, "Class")
         skill = page.locator(".grid thead th").nth(3).text_content()
         page.locator(".grid tbody tr").filter(has_text=name).locator("td").nth(2).click()
-        expect(page.get_by_text(f"chance on a new {skill} question")).to_be_visible()
+        expect(page.get_by_text(f"chance on {skill} is")).to_be_visible()
         assert f"{name}'s chance" in shown(page)
     assert "Amara" not in download(page, page.get_by_role("button", name="Student report"))
 

@@ -46,9 +46,16 @@ def force_plot(attribution: Attribution, row: int = 0, paper_names: bool = True)
             depth = -0.45 - 1.35 * (len(labelled) - 1 - i)
             traces.append(_leader(tips[i] - push.size / 2, edge, depth, colour))
             notes.append(_label(push, edge, depth, colour))
+    inwards = "right" if base > chance else "left"
     notes += [
         {"x": chance, "y": 1.05, "text": f"<b>{percent(chance)}</b>", "yanchor": "bottom", "font_size": 22},
-        {"x": base, "y": 2.05, "text": f"typical answer: {percent(base)}", "yanchor": "bottom"},
+        {
+            "x": base,
+            "y": 2.05,
+            "text": f"typical answer: {percent(base)}",
+            "yanchor": "bottom",
+            "xanchor": inwards,
+        },
     ]
     traces.append(_line([base, base], [1, 2.05], {"color": FAINT, "width": 1.5, "dash": "dot"}))
     step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1) if left + right < 9 * step or step == 1)

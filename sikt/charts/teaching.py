@@ -42,7 +42,7 @@ def skills_chart(skills: pd.DataFrame) -> go.Figure:
         },
         hovertemplate="Class: %{x:.0%}<extra></extra>",
     )
-    labels = [f"{plain(row.k_id, 26)}  <b>{row.p_correct:.0%}</b>" for row in rows.itertuples()]
+    labels = [f"{plain(row.k_id, 26)} · <b>{row.p_correct:.0%}</b>" for row in rows.itertuples()]
     return figure(
         *bars,
         marks,

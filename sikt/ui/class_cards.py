@@ -9,6 +9,7 @@ from sikt.classroom.room import Classroom
 from sikt.ui.students import open_student
 from sikt.ui.widgets import literal
 from sikt.wording import classroom as words
+from sikt.wording.answers import skill_name
 from sikt.wording.numbers import count
 
 FIRST, LISTED, NAMES_IN_A_GROUP = 3, 4, 12
@@ -50,7 +51,7 @@ def skills_to_reteach(room: Classroom) -> None:
         "Skills to reteach", icon=":material/replay:", caption="A fifth of the class or more needs help."
     ):
         for name, skill in skills.head(LISTED).iterrows():
-            st.markdown(f"**{literal(name)}**  \n{words.reteach_reason(skill)}")
+            st.markdown(f"**{literal(skill_name(name))}**  \n{words.reteach_reason(skill)}")
         if skills.empty:
             st.markdown("No skill stands out.")
         _rest([(name, words.reteach_reason(skill)) for name, skill in skills.iterrows()], ["Skill", "Why"])
@@ -64,7 +65,7 @@ def suggested_groups(room: Classroom) -> None:
         for skill, members in groups[:LISTED]:
             names = literal(words.some_of(members, NAMES_IN_A_GROUP))
             size = count(len(members), "student") if len(members) > 1 else "one to one"
-            st.markdown(f"**{literal(skill)}** :gray[· {size}]  \n{names}")
+            st.markdown(f"**{literal(skill_name(skill))}** :gray[· {size}]  \n{names}")
         if not groups:
             st.markdown("No groups are needed.")
         cut = any(len(members) > NAMES_IN_A_GROUP for _, members in groups)

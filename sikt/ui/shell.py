@@ -113,7 +113,7 @@ def _sidebar() -> None:
 
 def _top_bar() -> None:
     visit = state.visit()
-    bar = st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute")
+    bar = st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right")
     about = bar.container(horizontal=True, vertical_alignment="center")
     st.session_state["hide_names"] = visit.hide_names
     bar.toggle(

@@ -13,6 +13,7 @@ from sikt.forecasts import what_if
 from sikt.ui import state
 from sikt.ui.answers import show_answers
 from sikt.ui.widgets import literal, show_chart
+from sikt.wording.answers import skill_name
 from sikt.wording.classroom import skill_standing
 from sikt.wording.numbers import count, percent, points
 from sikt.wording.reasons import answer_sentences, forecast_sentences
@@ -25,7 +26,7 @@ SURPRISING, ALL = "Surprising", "All"
 def skills_tab(room: Classroom, student: str) -> None:
     skills = room.skills_of(student)
     skill = _pick_skill(skills, list(room.skills.index))
-    with st.card(f"Why this chance on {literal(skill)}?"):
+    with st.card(f"Why this chance on {literal(skill_name(skill))}?"):
         why = state.memo(
             ("why", student, skill, room.at),
             lambda: room.why(student, skill),
@@ -93,7 +94,7 @@ def answers_tab(room: Classroom, student: str) -> None:
 def _pick_skill(skills: pd.DataFrame, every_skill: list[str]) -> str:
     """The skill asked for from the Class page, else the one last chosen, else the weakest."""
     chances = dict(zip(skills["k_id"], skills["p_correct"].map(percent), strict=True))
-    labels = {name: f"{name} · {chance}" for name, chance in chances.items()}
+    labels = {name: f"{skill_name(name)} · {chance}" for name, chance in chances.items()}
     labels |= {name: f"{name} · not tried yet" for name in every_skill if name not in labels}
     visit = state.visit()
     # Streamlit remembers a choice by its label, and these labels change with the student and the model.
@@ -121,7 +122,7 @@ def _explanation(sentences: list[str], why: Attribution) -> None:
 def _what_if(room: Classroom, student: str, skill: str, now: float) -> None:
     imagined: list[int] = state.memo(("imagined", student, skill), list)
     card = st.card("What if…", caption="Imagine more answers on this skill. Nothing is saved.")
-    with card.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+    with card.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         with st.container(width="content", gap="xsmall"):
             marks = " ".join(":blue-badge[✓]" if right else ":orange-badge[✗]" for right in imagined)
             st.markdown(f":small[The next answers are] {marks or ':small[…]'}")
@@ -152,7 +153,7 @@ def _practise_next(room: Classroom, student: str) -> None:
     with st.card("Practise next", caption="The weakest skills, with missed questions to try again."):
         for skill in skills.itertuples():
             retry = "".join(f"\n- {literal(question)}" for question in skill.retry)
-            st.markdown(f"**{literal(skill.k_id)}**  \n:small[{skill_standing(skill)}]{retry}")
+            st.markdown(f"**{literal(skill_name(skill.k_id))}**  \n:small[{skill_standing(skill)}]{retry}")
         if skills.empty:
             st.markdown(
                 f"Every skill practised is at {percent(room.bands.high)} or more. Ready for something new."

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from sikt.logs.log import NO_SKILL
 from sikt.schema import SKILL_JOINER
 from sikt.wording.numbers import duration
 
@@ -9,6 +10,13 @@ from sikt.wording.numbers import duration
 def day(moment: pd.Timestamp) -> str:
     """`7 Sep 2026`."""
     return f"{moment.day} {moment:%b %Y}"
+
+
+def skill_name(skill: str) -> str:
+    """A skill as a sentence can use it, even if the log only numbers its skills or has none."""
+    if skill == NO_SKILL:
+        return "untagged questions"
+    return f"skill {skill}" if skill.isdecimal() else skill
 
 
 def skill_names(k_id: str) -> str:

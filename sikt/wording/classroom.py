@@ -8,7 +8,7 @@ import pandas as pd
 from sikt.classroom.habits import SIGNS
 from sikt.classroom.room import NEEDS_HELP, UNSURE, Classroom
 from sikt.forecasts import Bands
-from sikt.wording.answers import day
+from sikt.wording.answers import day, skill_name
 from sikt.wording.numbers import count, in_ten, percent, percent_among
 
 SIGN_LABELS = dict(zip(SIGNS, ("Slipping", "Gone quiet", "Rushing", "Improving"), strict=True))
@@ -19,9 +19,9 @@ def need_reason(student: Any, bands: Bands) -> str:
     record = _record_behind(student, bands)
     chance = f"{percent_among(student.p_correct, bands.low)} chance"
     if student.n_weak == 1:
-        return f"Needs help with {student.k_id} ({chance}): {record}."
+        return f"Needs help with {skill_name(student.k_id)} ({chance}): {record}."
     skills = f"{student.n_weak:,.0f} of {student.n_rated:,.0f} skills"
-    return f"Needs help with {skills}, most with {student.k_id} ({chance}): {record}."
+    return f"Needs help with {skills}, most with {skill_name(student.k_id)} ({chance}): {record}."
 
 
 def _record_behind(student: Any, bands: Bands) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sikt.schema import BY_NAME, HISTORY_LENGTH, SHORTEST_GAP
+from sikt.wording.answers import skill_name
 from sikt.wording.numbers import count, duration, in_ten, percent
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def forecast_sentences(attribution: Attribution, student: str, skill: str) -> li
     """Why a student has this chance on a new question of a skill."""
     chance, base = percent(attribution.p[0]), percent(attribution.base[0])
     opening = (
-        f"{student}'s chance on a new {skill} question is {chance}, against {base} for a typical answer."
+        f"{student}'s chance on {skill_name(skill)} is {chance} for a new question, "
+        f"against {base} for a typical answer."
     )
     return [opening, *_reasons(attribution, 0, "this skill's questions")]
 
