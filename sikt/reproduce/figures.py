@@ -1,0 +1,62 @@
+"""The SHAP values behind Figures 4 to 6, from the SIKT that was trained on each log."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sikt.explanations import Attribution, attribute, sample_cases, shap_table
+from sikt.model import Scored, load_model
+from sikt.reproduce.corpus import Dataset
+from sikt.reproduce.setting import Setting
+
+PAPER_CASES = {"figure5": 0.84, "figure6": 0.43}
+"""What the model predicted in the paper's two cases."""
+
+
+class Figures(NamedTuple):
+    """One log's figures, by name: to draw, and as tables of its answers."""
+
+    log: str
+    attributions: dict[str, Attribution]
+    tables: dict[str, pd.DataFrame]
+
+
+def _importance(log: str, found: Attribution) -> pd.DataFrame:
+    """Per input, the mean absolute SHAP value, and the rank correlation of the SHAP values with the input."""
+    pushes = pd.DataFrame(found.values, found.data.index, found.data.columns)
+    direction = {
+        name: pd.concat([pushes[name], found.data[name]], axis=1).corr("spearman").iloc[0, 1]
+        for name in pushes
+    }
+    table = pd.DataFrame({"log": log, "importance": found.importance()}).assign(
+        direction=pd.Series(direction)
+    )
+    return table.rename_axis("input").reset_index()
+
+
+def _table(scored: Scored, found: Attribution) -> pd.DataFrame:
+    return shap_table(scored, found).join(found.data.reset_index(drop=True))
+
+
+def explain_logs(
+    data: dict[str, Dataset], checkpoints: dict[str, bytes], setting: Setting
+) -> tuple[pd.DataFrame, Figures]:
+    """The importance of each input on each log, and the figures of the log with the fewest unknown fields.
+
+    The two cases are the sampled test answers whose predictions are nearest to the paper's.
+    """
+    shown = min(data, key=lambda log: data[log].log.frame.isna().mean().sum().round(1))
+    importance = []
+    for log, each in data.items():
+        scored = load_model(checkpoints[log]).score(each.log)
+        cases = sample_cases(np.flatnonzero(each.test), setting.cases, setting.seed)
+        found = attribute(scored, cases, seed=setting.seed)
+        importance.append(_importance(log, found))
+        if log == shown:
+            nearest = {name: cases[np.abs(found.p - p).argmin()] for name, p in PAPER_CASES.items()}
+            drawn = {"figure4": found} | {
+                name: attribute(scored, at, exact=True) for name, at in nearest.items()
+            }
+            figures = Figures(log, drawn, {name: _table(scored, one) for name, one in drawn.items()})
+    return pd.concat(importance, ignore_index=True), figures

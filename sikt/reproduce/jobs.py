@@ -1,0 +1,142 @@
+"""The trainings that the tables need, and how to carry one out."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from sikt.baselines.catalogue import BASELINES, fit_baseline
+from sikt.features.tracker import CHUNK
+from sikt.logs import Log
+from sikt.model import Model
+from sikt.model.masking import inputs_named
+from sikt.model.network import PAPER, Network
+from sikt.reproduce.corpus import Dataset
+from sikt.reproduce.names import SIKT, TRANSFERRED
+from sikt.reproduce.setting import BATCH, RATE, Setting
+from sikt.schema import HISTORIES, PAPER_ABLATIONS
+from sikt.training.examples import Examples, next_answers
+from sikt.training.fitting import Pool, fit_network
+from sikt.training.loop import Schedule
+
+# The paper has no running calibration.
+NETWORK = replace(PAPER, calibrate=False)
+
+
+class Job(NamedTuple):
+    """One model, trained on some logs without the `removed` inputs, and tested on some logs."""
+
+    model: str
+    trained_on: tuple[str, ...]
+    tested_on: tuple[str, ...]
+    removed: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        without = f" without {', '.join(self.removed)}" if self.removed else ""
+        return f"{self.model} on {' + '.join(self.trained_on)}{without}"
+
+
+class Outcome(NamedTuple):
+    """`p` has the chances of each tested log's test answers. `checkpoint` is empty for a baseline."""
+
+    p: dict[str, NDArray[Any]]
+    parameters: int
+    best_epoch: int
+    cpu_seconds: float
+    checkpoint: bytes
+
+
+def _removals() -> dict[tuple[str, str], tuple[str, ...]]:
+    rows: dict[tuple[str, str], tuple[str, ...]] = {}
+    for group in PAPER_ABLATIONS:
+        inputs = inputs_named([group]) & {*NETWORK.inputs, *HISTORIES}
+        features = inputs.difference(HISTORIES)
+        ways = {"removed": inputs, "kept": features} if features != inputs else {"unaffected": inputs}
+        rows |= {(group, history): tuple(sorted(names)) for history, names in ways.items()}
+    return rows
+
+
+REMOVALS = _removals()
+"""Table 7's rows: a group and what becomes of its history, and the inputs which that removes."""
+
+
+def job_for(model: str, log: str, logs: Sequence[str], removed: tuple[str, ...] = ()) -> Job:
+    """The job that trains on one log. Those of Tables 5 and 6 are tested on all of them."""
+    travels = model in (SIKT, *TRANSFERRED) and not removed
+    return Job(model, (log,), tuple(logs) if travels else (log,), removed)
+
+
+def joint_job(logs: Sequence[str]) -> Job:
+    return Job(SIKT, tuple(logs), tuple(logs))
+
+
+def plan(logs: Sequence[str]) -> list[Job]:
+    """Every job once, the longest first, so that parallel workers finish together."""
+    networks = [job_for(SIKT, log, logs, removed) for log in logs for removed in REMOVALS.values()]
+    baselines = [job_for(model, log, logs) for model in BASELINES for log in logs]
+    return list(dict.fromkeys([joint_job(logs), *networks, *baselines]))
+
+
+def carry_out(job: Job, data: dict[str, Dataset], setting: Setting) -> Outcome:
+    """Train and test on one thread, so that the result does not depend on how many jobs run at once."""
+    threads, start = torch.get_num_threads(), time.process_time()
+    torch.set_num_threads(1)
+    try:
+        outcome = (_sikt if job.model == SIKT else _baseline)(job, data, setting)
+    finally:
+        torch.set_num_threads(threads)
+    return outcome._replace(cpu_seconds=time.process_time() - start)
+
+
+def _best_epoch(curve: pd.DataFrame | None) -> int:
+    return 0 if curve is None else int(curve["valid_loss"].argmin())
+
+
+def _sikt(job: Job, data: dict[str, Dataset], setting: Setting) -> Outcome:
+    def examples(name: str, split: str) -> Examples:
+        return next_answers(data[name].log, NETWORK, data[name].split == split)
+
+    torch.manual_seed(setting.seed)
+    network = Network(NETWORK)
+    curve = fit_network(
+        network,
+        [Pool(examples(name, "train"), 1.0) for name in job.trained_on],
+        [examples(name, "valid") for name in job.trained_on],
+        Schedule(setting.epochs, RATE, setting.patience),
+        batch_size=BATCH,
+        masked=False,
+        removed=job.removed,
+    )
+    model = Model(network, SIKT)
+    p = {name: _chances(model, examples(name, "test"), job.removed) for name in job.tested_on}
+    return Outcome(p, model.parameters, _best_epoch(curve), 0, model.to_bytes())
+
+
+def _chances(model: Model, examples: Examples, removed: tuple[str, ...]) -> NDArray[Any]:
+    cpu = torch.device("cpu")
+    batches = (examples.take(slice(at, at + CHUNK), cpu).batch for at in range(0, len(examples.y), CHUNK))
+    return torch.cat([model.network(model.encode(batch, removed)) for batch in batches]).sigmoid().numpy()
+
+
+def _with_own_ids(data: Dataset) -> Log:
+    """The log with ids that no other log shares, although both may number their questions from 1."""
+    frame = data.log.frame
+    renamed = {
+        name: frame[name].cat.rename_categories(lambda x: f"{data.name}/{x}") for name in ("q_id", "k_id")
+    }
+    return Log(frame.assign(**renamed))
+
+
+def _baseline(job: Job, data: dict[str, Dataset], setting: Setting) -> Outcome:
+    home, schedule = data[job.trained_on[0]], Schedule(setting.baseline_epochs, RATE, setting.patience)
+    fitted = fit_baseline(job.model, home.log, home.split, schedule, setting.seed)
+    p = {home.name: fitted.predict(home.log)[home.test]}
+    for other in (data[name] for name in job.tested_on if name != home.name):
+        p[other.name] = fitted.predict(_with_own_ids(other.take(other.test)))
+    p = {name: p[name].astype(np.float32) for name in job.tested_on}
+    return Outcome(p, fitted.parameters, _best_epoch(fitted.curve), 0, b"")

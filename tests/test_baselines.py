@@ -1,0 +1,101 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from sikt import metrics
+from sikt.baselines.catalogue import BASELINES, fit_baseline
+from sikt.baselines.networks import CONTEXT
+from sikt.baselines.sequences import Windows
+from sikt.errors import SiktError
+from sikt.logs import Log, read_log
+from sikt.splits import split_students
+from sikt.training.loop import Schedule
+
+SCHEDULE = Schedule(epochs=10, rate=3e-3)
+each_baseline = pytest.mark.parametrize("name", BASELINES)
+
+
+@cache
+def simulated():
+    """Students who differ a lot. One student's history spans several windows."""
+    rng = np.random.default_rng(0)
+    student = rng.permutation(np.repeat(np.arange(120), [260] + [25] * 119))
+    question = rng.integers(12, size=len(student))
+    logit = rng.normal(0, 2, 120)[student] + rng.normal(0, 0.5, 12)[question]
+    skill = np.array(["a", "b", "a~~c", None])[question % 4]
+    right = (rng.logistic(size=len(student)) < logit).astype(int)
+    log = read_log(pd.DataFrame({"stu_id": student, "q_id": question, "k_id": skill, "is_right": right}))
+    return log, split_students(log)
+
+
+@cache
+def fitted(name):
+    return fit_baseline(name, *simulated(), SCHEDULE)
+
+
+def flipped(log, where):
+    return Log(log.frame.assign(is_right=log.frame["is_right"] ^ where.astype(np.int8)))
+
+
+@each_baseline
+def test_it_learns_from_the_students_earlier_answers(name):
+    log, split = simulated()
+    y, p = log.frame["is_right"][split == "test"], fitted(name).predict(log)[split == "test"]
+    by_question = log.frame.groupby("q_id")["is_right"].transform("mean")[split == "test"]
+    assert metrics.auc(y, p) > metrics.auc(y, by_question) + 0.05
+
+
+@each_baseline
+@pytest.mark.parametrize("step", [0, 7, CONTEXT - 1, CONTEXT, 3 * CONTEXT // 2, 259])
+def test_it_never_peeks(name, step):
+    log, predict = simulated()[0], fitted(name).predict
+    at = np.flatnonzero(log.frame["stu_id"] == "0")[step]
+    before = predict(log)[: at + 1]
+    position = np.arange(len(log))
+    assert predict(flipped(log, position >= at))[: at + 1] == pytest.approx(before, abs=1e-5)
+    assert predict(log.take(position <= at)) == pytest.approx(before, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["dkt", "best_lr"])
+def test_fitting_is_seeded_and_blind_to_test_students(name):
+    log, split = simulated()
+    again = fit_baseline(name, flipped(log, split == "test"), split, SCHEDULE)
+    assert again.predict(log) == pytest.approx(fitted(name).predict(log), abs=1e-6)
+
+
+@each_baseline
+def test_unseen_and_missing_ids_get_a_chance(name):
+    frame = pd.DataFrame({"stu_id": "new", "q_id": ["x", "y", "z"], "is_right": [1, 0, 1]})
+    for log in (read_log(frame), read_log(frame.assign(k_id="unheard of"))):
+        p = fitted(name).predict(log)
+        assert len(p) == 3 and ((p > 0) & (p < 1)).all()
+
+
+@pytest.mark.parametrize("stride", [CONTEXT, CONTEXT // 2])
+def test_windows_count_every_answer_once(stride):
+    log, nothing = simulated()[0], pd.Index([])
+    batches = list(Windows(log, nothing, nothing, stride).batches())
+    positions = np.concatenate([at for _, _, at in batches])
+    assert sorted(positions) == list(range(len(log)))
+    results = torch.cat([runs.result[counts] for runs, counts, _ in batches])
+    assert results.tolist() == log.frame["is_right"][positions].tolist()
+
+
+def test_an_unknown_baseline_is_refused():
+    with pytest.raises(SiktError, match=r"Choose from: .*best_lr"):
+        fit_baseline("bkt", *simulated())
+
+
+@pytest.mark.skipif("SIKT_CORPUS" not in os.environ, reason="SIKT_CORPUS does not name a folder of real logs")
+@pytest.mark.parametrize(("name", "reported"), [("dkt", 0.75), ("sakt", 0.75), ("best_lr", 0.77)])
+def test_it_is_no_weaker_than_gervet_et_al_report(name, reported):
+    log = read_log(Path(os.environ["SIKT_CORPUS"]) / "assist2009.parquet")
+    split = split_students(log)
+    test = log.take(split == "test")
+    p = fit_baseline(name, log, split, Schedule(epochs=3)).predict(test)
+    assert metrics.auc(test.frame["is_right"], p) > reported - 0.015
