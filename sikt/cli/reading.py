@@ -13,7 +13,7 @@ _UNITS = ("ns", "us", "ms", "s", "min", "h")
 # The options that `read_log` takes under the same name.
 _AS_GIVEN = (
     *("layout", "questions", "right", "max_points", "threshold", "blank_is_wrong", "duration_unit"),
-    *("time_unit", "day_first", "time_zone", "decimal", "encoding", "sheet", "skills"),
+    *("time_unit", "day_first", "time_zone", "decimal", "encoding", "sheet", "skills", "skill_separator"),
 )
 
 
@@ -30,6 +30,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
         help="which column is stu_id, q_id, is_right, k_id, use_time, ts, name, max_points, quiz, order or "
         "answer_id; an empty NAME leaves the role unused (repeatable)",
     )
+    add("--skill-separator", metavar="TEXT", help="what stands between several skills in a cell (~~)")
     add("--layout", choices=("answers", "gradebook"), help="a row for each answer, or for each student")
     add(
         "--question",

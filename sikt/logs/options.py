@@ -51,6 +51,7 @@ class Options:
     right: Sequence[str] = ()
     max_points: float | None = None
     threshold: float = 1.0
+    skill_separator: str | None = None
     blank_is_wrong: bool = False
     duration_unit: str | None = None
     time_unit: str | None = None

@@ -13,7 +13,7 @@ from sikt.logs.options import Options
 from sikt.logs.part import Part
 from sikt.logs.refusal import Refusal
 from sikt.logs.skills import SKILL_MAP, is_skill_map, read_skill_map, tags_in, with_skills
-from sikt.logs.summary import ImportSummary, counted, listed
+from sikt.logs.summary import ImportSummary, counted
 from sikt.logs.table import Table, check_count
 
 
@@ -112,9 +112,7 @@ def _share_out_columns(tables: list[Table], options: Options) -> None:
 
 def _no_answers(table: Table, files: int) -> Refusal:
     reasons = [f"{counted(len(rows), unit)} {reason}" for _, reason, unit, rows in table.account.reasons()]
-    cause = (
-        f"left out: {'; '.join(reasons[:4])}" if reasons else f"nothing is under {listed(table.columns, 8)}"
-    )
+    cause = f"left out: {'; '.join(reasons[:4])}" if reasons else "there is no row under the header"
     rest = ", nor has any other file" if files > 1 else ""
     return table.refuse(
         f"it has no answers{rest} ({cause})", "Export it again with the students' graded answers."

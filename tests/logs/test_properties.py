@@ -33,9 +33,11 @@ labels = st.one_of(
         st.characters(categories=["L", "N", "P", "S", "Zs"], exclude_characters="~"), min_size=1, max_size=8
     ),
 ).filter(lambda text: clean(text) == text)
+# Runs of white space in a name are closed up.
+names = labels.map(lambda text: " ".join(text.split()))
 answers = st.lists(
     st.tuples(
-        labels,
+        names,
         labels,
         st.none() | labels,
         st.none() | st.integers(1, 3999).map(lambda n: n / 4),

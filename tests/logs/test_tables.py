@@ -240,3 +240,20 @@ def test_a_gradebook_without_a_corner_or_maxima():
 )
 def test_rows_of_answers_are_not_mistaken_for_a_gradebook(text):
     assert "no column looks like" in refusal(text)
+
+
+def test_a_gradebook_of_ticks_and_one_of_letters():
+    assert column(read("Student,Q1,Q2,Time\na,✓,x,3\nb,x,,4\n"), "is_right") == [1, 0, 0]
+    assert "row 2, column 'Q1': 'A' is not a result" in refusal("Student,Q1,Q2\na,A,C\nb,B,C\n")
+
+
+def test_small_numbers_for_times_prove_no_repeat_and_zeros_are_unknown():
+    assert len(read("user,item,response,timestamp\na,q,1,3\na,q,1,3\n")) == 2
+    assert column(one_column("timestamp", 0, 0), "ts") == [None, None]
+    assert column(one_column("timestamp", 1789391100, 0), "ts") == ["2026-09-14 13:05:00", None]
+
+
+def test_skills_are_split_on_evidence_or_when_told():
+    assert column(one_column("skills", "B;A", "A"), "k_id") == ["A~~B", "A"]
+    assert column(one_column("skills", "B;A", "C"), "k_id") == ["B;A", "C"]
+    assert column(one_column("skills", "B, A", skill_separator=","), "k_id") == ["A~~B"]

@@ -82,8 +82,15 @@ def stated_maximum(header: str) -> tuple[str, float | None]:
 def marks(table: Table, column: pd.Series) -> tuple[Floats, Floats]:
     """Each cell's points and the maximum that it states, NaN where it does not."""
     fix = f"{_FIX} which values are right."
+
+    def parse(text: str) -> tuple[float, float]:
+        # An x is a cross only beside ticks; alone it could be a tick itself.
+        return mark(
+            "✗" if text == "x" and table.cells.head(200).isin(["✓", "✔", "✅"]).any(axis=None) else text
+        )
+
     try:
-        both = parse_cells(table, column, mark, "a result", fix, "--right VALUE")
+        both = parse_cells(table, column, parse, "a result", fix, "--right VALUE")
     except Refusal as refusal:
         refusal.choices = _either_value(column)
         raise

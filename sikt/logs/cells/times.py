@@ -25,6 +25,7 @@ _PARTS = (
 )
 _AFTERNOON = ["下午", "午後", "오후", "p", "P"]
 _FIX = "Write it like 2026-09-14 09:05:00, empty the cell, or leave the column unused."
+_UNIX = 1e8
 _FIRST, _LAST = np.datetime64("1900-01-01", "us"), np.datetime64("2200-01-01", "us")
 
 
@@ -45,7 +46,7 @@ def timestamps(
     elif column.dtype.kind == "M":
         at, zoned, seconds = column.dt.as_unit("us").to_numpy(), np.False_, None
     elif _are_counts(values := sample(column)):
-        (at, zoned), seconds = _from_numbers(table, column, table.options.time_unit or unit), None
+        at, zoned, seconds = _from_numbers(table, column, table.options.time_unit or unit)
     else:
         at, zoned, seconds = _from_text(table, column if values else column.astype("str"))
     _refuse_where(table, column, (at < _FIRST) | (at > _LAST), "is not a time between 1900 and 2200")
@@ -59,6 +60,11 @@ def timestamps(
         # Spreadsheets and databases pad a bare date with 00:00:00.
         precise = known & (False if seconds is None else seconds & (ticks % 86_400_000_000 != 0))
     return Stamps(_place(table, at, known & ~zoned, zones), precise)
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether a column with a vague header has dates, rather than marks or the names of days."""
+    return all(len(cell) >= 5 and re.search(r"\d", cell) for cell in sample(column))
 
 
 def _are_counts(values: list[str]) -> bool:
@@ -93,12 +99,19 @@ def _place(table: Table, at: Moments, local: NDArray[np.bool_], zones: pd.Series
     return at
 
 
-def _from_numbers(table: Table, column: pd.Series, unit: str | None) -> tuple[Moments, Any]:
+def _from_numbers(table: Table, column: pd.Series, unit: str | None) -> tuple[Moments, Any, Any]:
     values = numbers(table, column)
-    if unit is None:
-        unit = _guess_unit(values[~np.isnan(values)])
+    # Among Unix times, or all through a column, 0 stands for no time. Elsewhere it is where a count starts.
+    if (zero := values == 0).any() and not ((values > 0) & (values < _UNIX)).any():
+        values = np.where(zero, np.nan, values)
+        table.assume(f"A time of 0 in {column.name!r} is unknown.")
+    # Small numbers may count weeks or steps, so equal ones do not show that two rows are one answer.
+    seconds = None if unit or (values >= _UNIX).any() or _guess_unit(values) == "excel" else np.False_
+    if unit is None and not np.isnan(values).all():
+        unit = _guess_unit(values)
         since = "" if unit == "excel" else " since the start of 1970"
         table.assume(f"The numbers in {column.name!r} are {UNIT_NAMES[unit]}{since}.", time_unit=unit)
+    unit = unit or "s"
     with np.errstate(over="ignore"):
         if unit == "excel":
             micros = np.round((values - 25569) * 86400) * 1e6
@@ -108,10 +121,13 @@ def _from_numbers(table: Table, column: pd.Series, unit: str | None) -> tuple[Mo
             )
     at = np.clip(np.nan_to_num(micros), -1e17, 1e17).astype(np.int64).view("datetime64[us]")
     at[np.isnan(values)] = np.datetime64("NaT")
-    return at, np.bool_(unit != "excel")
+    return at, np.bool_(unit != "excel"), seconds
 
 
 def _guess_unit(values: Floats) -> str:
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return "s"
     if values.min() > 30_000 and values.max() < 60_000:
         return "excel"
     typical = np.median(values[:: max(1, len(values) // 5000)])

@@ -8,6 +8,7 @@ import pandas as pd
 from sikt.logs.cells.numbers import is_number
 from sikt.logs.cells.results import is_mark, mark, results, stated_maximum
 from sikt.logs.cells.text import clean, combined, ids, is_blank, matches, plain, skill_set
+from sikt.logs.cells.times import holds_dates
 from sikt.logs.formats.attempts import Question, quiz_part, respondents
 from sikt.logs.formats.people import name_columns
 from sikt.logs.headers import LAST_NAMES, RANKS, TOTAL, candidates, rank, role_of
@@ -18,11 +19,13 @@ from sikt.logs.table import Table
 _NOT_A_QUESTION = re.compile(
     r".*\b(total|sum|average|avg|mean|percent(age)?|overall|final|rank|id|gesamt|summe)\b.*|%|#|no\.?|nr\.?|"
     r"unnamed: 0|index|row|class(room)?|section|group|year( group)?|age|period|set|form|room|attempts?|"
-    r"gender|sex|level|attendance|absences|present|late|klasse|classe"
+    r".*(current|unposted|term) (score|grade|points)|gender|sex|"
+    r"level|attendance|absences|present|late|klasse|classe"
 )
 _MAXIMUM_ROW = re.compile(
     r"(max(imum|\.)? (points?|marks?|score)|maximum|out of|(points|marks) (possible|available)|full marks):?"
 )
+_NUMBERED = re.compile(r"(q|question|item|problem|task)[\W_]*\d+\w?", re.IGNORECASE)
 _SKILL_ROW = re.compile(r"(skills?|topics?|standards?|kcs?|concepts?|objectives?):?")
 
 
@@ -38,8 +41,11 @@ def _question_columns(table: Table) -> list[str]:
         if is_other or role_of(name) or name in table.options.columns.values():
             continue
         cells = [plain(clean(cell)) for cell in table[name].iloc[:: max(1, len(table) // 100)].dropna()]
-        if cells and sum(map(is_mark, cells)) > len(cells) / 2:
+        if cells and sum(is_mark(cell) or cell == "x" for cell in cells) > len(cells) / 2:
             found[name] = sum(map(is_number, cells)) >= len(cells) / 2
+    numbered = list(filter(_NUMBERED.fullmatch, table.columns))
+    if set(found) <= set(numbered):
+        return numbered
     # Among columns of points, one of Y and N is about the student.
     mostly_numbers = sum(found.values()) > len(found) / 2
     return [
@@ -54,12 +60,13 @@ def _people(table: Table) -> list[str]:
 def is_gradebook(table: Table) -> bool:
     """Columns of marks, no column of questions, and about one row for each student."""
     columns, people = table.columns, _people(table)
-    if len(columns) < 3 or not len(table) or candidates("q_id", columns if people else columns[1:]):
+    if not len(table) or candidates("q_id", columns if people else columns[1:]):
         return False
     if "is_right" in columns or {"q_id", "is_right"} & set(table.options.columns):
         return False
     questions, top = _question_columns(table), table.cells.head(2000)
-    if people and sum(bool(re.search(r"\d", name)) for name in questions) >= 2:
+    are_numbered = sum(bool(re.search(r"\d", name)) for name in questions) >= 2
+    if people and (are_numbered or any(map(_NUMBERED.fullmatch, questions))):
         sittings = top.drop_duplicates([*people, *candidates("ts", columns), *candidates("quiz", columns)])
         return len(sittings) > 0.3 * len(top)
     has_results = any(rank("is_right", name) == RANKS["is_right"]["correct"] for name in columns)
@@ -90,7 +97,9 @@ def read(table: Table) -> Part:
     for label in labels:
         table.leave_out(matches(table[label], TOTAL.fullmatch), "a total, not a student")
     questions = [_question(table, name, maxima.get(name, ""), skills.get(name, "")) for name in columns]
-    when = table.role("ts", next(iter(candidates("ts", about)), None))
+    when = table.role(
+        "ts", next((name for name in candidates("ts", about) if holds_dates(table[name])), None)
+    )
     quiz = table.role("quiz", next(iter(candidates("quiz", about)), None))
     names = name_columns(table, names[0] if names else None)
     students = respondents(table, key, names, None)

@@ -159,4 +159,4 @@ def show_files(request: Request) -> None:
             if name is not None:
                 submit(request.without(name))
                 st.rerun()
-        st.button("Close all and forget them", on_click=unload, key="unload", icon=":material/delete:")
+        st.button("Close these files", on_click=unload, key="unload", icon=":material/close:")

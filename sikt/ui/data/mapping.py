@@ -30,7 +30,7 @@ def show_mapping_form(request: Request, files: Sequence[FileSummary], file: File
     options = Options(**request.options).for_file(file.name)
     with st.form(f"{key} {desk().edition} {files.index(file)}", border=False):
         roles = _roles(file)
-        settings = _settings(file, options)
+        settings = _settings(file, options, expanded=key == "loaded")
         alike = [other.name for other in files if other.columns == file.columns]
         for_all = len(alike) > 1 and st.checkbox(
             f"Use for all {len(alike)} files with these columns", value=True
@@ -54,7 +54,7 @@ def _roles(file: FileSummary) -> dict[str, str | None]:
             index=file.columns.index(column) + 1 if column in file.columns else 0,
             format_func=lambda name: "(none)" if name is None else name,
         )
-        for number, (role, column) in enumerate(file.mapping.items())
+        for number, (role, column) in enumerate((r, file.mapping[r]) for r in ROLES if r in file.mapping)
     }
 
 
@@ -64,7 +64,7 @@ def _choice(label: str, labels: Mapping[Any, str], chosen: Any, guess: Any = Non
     return st.selectbox(label, shown, index=list(shown).index(chosen), format_func=shown.__getitem__)
 
 
-def _settings(file: FileSummary, options: Options) -> dict[str, Any]:
+def _settings(file: FileSummary, options: Options, expanded: bool) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     is_book, is_general = (
         file.format == GRADEBOOK.name,
@@ -73,7 +73,8 @@ def _settings(file: FileSummary, options: Options) -> dict[str, Any]:
     if is_book:
         chosen = [name for name in file.guesses.get("questions", ()) if name in file.columns]
         settings["questions"] = st.multiselect("Columns that are questions", file.columns, chosen)
-    results, times, layout = st.columns(3, border=True)
+    more = st.expander("Marks, units and dates", expanded=expanded)
+    results, times, layout = more.columns(3, gap="medium")
     with results:
         share = st.number_input(
             "Right from (% of full marks)", 1, 100, round(100 * options.threshold), step=10
@@ -120,6 +121,11 @@ def _settings(file: FileSummary, options: Options) -> dict[str, Any]:
             settings["layout"] = _choice(
                 "Layout", _LAYOUTS, options.layout, "gradebook" if is_book else "answers"
             )
+        if is_general and not is_book:
+            between = st.text_input(
+                "Between several skills", options.skill_separator or "", placeholder="Work it out"
+            )
+            settings["skill_separator"] = between or None
         settings["decimal"] = _choice(
             "Decimal mark", {".": "Point (1.5)", ",": "Comma (1,5)"}, options.decimal
         )

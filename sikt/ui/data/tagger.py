@@ -78,9 +78,9 @@ def _edit(shown: pd.DataFrame, skills: list[str], words: str) -> list[str]:
         disabled=["Question"],
         column_config={
             "Tick": st.column_config.CheckboxColumn(width=50),
-            "Question": st.column_config.TextColumn(width="large"),
+            "Question": st.column_config.TextColumn(width=320),
             "Skills": st.column_config.MultiselectColumn(
-                options=skills, accept_new_options=True, color="auto"
+                options=skills, accept_new_options=True, color="auto", width=200
             ),
         },
     )
