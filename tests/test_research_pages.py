@@ -241,7 +241,7 @@ def test_retraining_stands_beside_masking_for_its_own_model_only(log, offered):
 
 def test_a_trained_model_downloads_uploads_and_serves_every_page(log, offered):
     app = open_page("train", log)
-    widget(app.button_group, "Method").set_value("From scratch")
+    widget(app.selectbox, "Method").select("From scratch")
     widget(app.number_input, "Epochs at most").set_value(2)
     press(app, "Train")
     assert saved(offered, "learning_curve")["epoch"].tolist() == [0, 1, 2]

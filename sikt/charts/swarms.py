@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _PUSH_TITLE = "SHAP value (points)"
 # A beeswarm is a lattice about as fine as a dot. Of the dots in one cell, only the top one is drawn.
-_COLUMNS, _LAYERS = 180, 5
+_COLUMNS, _LAYERS = 130, 4
 _TICKS = {
     "count": (0, 1, 3, 10, 30, 100, 300, 1000, 10_000, 100_000, 1_000_000),
     "seconds": (0, 10, 30, 120, 600, 7200, 172_800, 2_592_000, 31_536_000),
@@ -82,7 +82,7 @@ def beeswarm(panels: Panels) -> go.Figure:
         {"title": "Value of the input", "tickvals": [0, 1], "ticktext": ["low", "high"]},
         {"title": _PUSH_TITLE, "range": span, "zeroline": True, "zerolinecolor": GREY, "showgrid": True},
         input_axis(names),
-        height=130 + 36 * len(names),
+        room=(110 + 36 * len(names), 205, 55),
     )
 
 
@@ -134,7 +134,7 @@ def dependence(panels: Panels, name: str, colour: str) -> go.Figure:
         {"title": input_label(colour), "tickvals": [0, 0.5, 1], "ticktext": ends},
         {"title": title, "tickvals": list(labels), "ticktext": list(labels.values()), "zeroline": False},
         {"title": _PUSH_TITLE, "zerolinecolor": GREY},
-        height=480,
+        room=(500, 60, 105),
     )
 
 
@@ -160,16 +160,17 @@ def _side_by_side(
     bar: dict[str, Any],
     x_axis: dict[str, Any],
     y_axis: dict[str, Any],
-    height: int,
+    room: tuple[int, int, int],
 ) -> go.Figure:
-    """`dots` has each panel's x, y, shade, position and hover text."""
+    """`dots` has each panel's x, y, shade, position and hover text; `room` is the height and two margins."""
+    height, left, bottom = room
     traces, layout, notes = [], {}, []
     for i, (title, (x, y, shade, position, text)) in enumerate(zip(panels, dots, strict=True)):
         axis = str(i + 1) if i else ""
         unknown = np.isnan(shade)
         for some, marker in (
-            (unknown, {"color": GREY, "symbol": "circle-open", "size": 4.5}),
-            (~unknown, {"color": shade[~unknown].round(2), "coloraxis": "coloraxis", "size": 5.5}),
+            (unknown, {"color": GREY, "symbol": "circle-open", "size": 5}),
+            (~unknown, {"color": shade[~unknown].round(2), "coloraxis": "coloraxis", "size": 6.5}),
         ):
             traces.append(
                 go.Scatter(
@@ -187,7 +188,12 @@ def _side_by_side(
                 )
             )
         domain = [(i + 0.04 * bool(i)) / len(panels), (i + 1 - 0.04 * (i + 1 < len(panels))) / len(panels)]
-        layout[f"xaxis{axis}"] = {**x_axis, "domain": domain, "matches": "x" if i else None}
+        layout[f"xaxis{axis}"] = {
+            **x_axis,
+            "automargin": False,
+            "domain": domain,
+            "matches": "x" if i else None,
+        }
         heading = (
             f"<b>{plain(title, 56 // len(panels))}</b><br>{count(len(panels[title].p), 'answer')} explained"
         )
@@ -197,7 +203,8 @@ def _side_by_side(
     return figure(
         *traces,
         height=height,
-        margin={"l": 10, "r": 10, "t": 45, "b": 10},
+        # Fixed margins: Plotly would draw every dot again for each margin that it adjusts.
+        margin={"l": left, "r": 95, "t": 45, "b": bottom, "autoexpand": False},
         hovermode="closest",
         hoverlabel={"align": "left", "bgcolor": "#39424e", "font_color": "white", "bordercolor": FAINT},
         coloraxis={"colorscale": LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": bar},
@@ -206,6 +213,6 @@ def _side_by_side(
             {"xref": "paper", "yref": "paper", "xanchor": "center", "showarrow": False, **note}
             for note in notes
         ],
-        yaxis=y_axis,
+        yaxis=y_axis | {"automargin": False},
         **layout,
     )

@@ -47,10 +47,10 @@ def _ablator(scored: Scored) -> Ablator:
 
 def live_tab(scored: Scored) -> None:
     ablator = _ablator(scored)
-    with st.container(horizontal=True):
-        with st.container(width=310, border=True):
+    with st.grid(2, min_column_width=360, border=True):
+        with st.container():
             removed = _switches(scored.model.players)
-        with st.container(border=True):
+        with st.container():
             _outcome(ablator, removed)
 
 
@@ -84,10 +84,10 @@ def _outcome(ablator: Ablator, removed: frozenset[str]) -> None:
     with progress("Predicting again") as advance:
         result = ablator.run(removed, advance)
     with figures:
-        with st.grid(3, min_column_width=110):
+        with st.grid(3, min_column_width=100):
             show_score("auc", result._asdict())
             show_score("acc", result._asdict())
-            st.metric("Change in AUC (points)", change(result.delta_auc))
+            st.metric("Change (points)", change(result.delta_auc), help="The change in AUC.")
         if not removed:
             st.caption("The model has every input. Switch some off to see what it loses.")
         elif not math.isnan(result.delta_low):
@@ -150,14 +150,19 @@ def _retraining(scored: Scored, rows: list[list[str]], keep: bool) -> None:
 
 
 def _show_tables(methods: dict[str, pd.DataFrame], name: str) -> None:
-    shown = {"Removed": [group_label(group) for group in PAPER_ABLATIONS]}
-    for method, table in methods.items():
-        shown[f"{method} AUC"] = [score("auc", value) for value in table["auc"]]
-        shown["Accuracy" if len(methods) == 1 else f"{method} accuracy"] = [
-            score("acc", x) for x in table["acc"]
-        ]
-        shown[f"{method} change (95% interval)"] = ["", *with_intervals(table, CHANGE, change)[1:]]
-    if table["auc"].notna().all():
+    columns = {
+        "change": lambda table: ["", *with_intervals(table, CHANGE, change)[1:]],
+        "AUC": lambda table: [score("auc", value) for value in table["auc"]],
+        "accuracy": lambda table: [score("acc", value) for value in table["acc"]],
+    }
+    shown = {"Removed": [group_label(group) for group in PAPER_ABLATIONS]} | {
+        f"{method} {heading}": cells(table)
+        for heading, cells in columns.items()
+        for method, table in methods.items()
+    }
+    whole = methods["Masked"].iloc[0]
+    if not math.isnan(whole["auc"]):
         show_chart(ablation_chart(methods), name)
     st.dataframe(pd.DataFrame(shown), hide_index=True)
-    explain_gaps(table["auc"].iloc[0], table["delta_low"].iloc[0])
+    st.caption("The change is in points of AUC, with its 95% interval from resampling students.")
+    explain_gaps(whole["auc"], whole["delta_low"])

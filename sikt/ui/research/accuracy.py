@@ -36,7 +36,7 @@ def trust_tab(scored: Scored) -> None:
             "If your model was trained on these answers, these figures flatter it. "
             "The Train page scores it on students it has not seen."
         )
-    with st.grid(4, min_column_width=130, border=True):
+    with st.grid(4, min_column_width=125, border=True):
         for name in ("auc", "acc", "log_loss", "ece"):
             show_score(name, table.iloc[0])
     show_comparison(table)

@@ -50,9 +50,9 @@ def _pick_dates(log: Log, name: str) -> tuple[Any, Any]:
     if pd.isna(first) or first.date() == last.date():
         return None, None
     hint = f"The log runs from {day(first)} to {day(last)}."
-    chosen = st.date_input("Dates", (), first, last, format="YYYY-MM-DD", help=hint, **kept(f"{name} dates"))
-    start, end, *_ = (*chosen, None, None)
-    return start, end
+    chosen = st.date_input("Dates", [], first, last, format="YYYY-MM-DD", help=hint, **kept(f"{name} dates"))
+    # Between the two clicks on the calendar there is only a start.
+    return chosen[0] if chosen else None, chosen[1] if len(chosen) > 1 else None
 
 
 def _pick_extra(log: Log, name: str) -> dict[str, Any]:

@@ -36,6 +36,8 @@ def answers_tab(scored: Scored) -> None:
         rows = _page(len(ranked), ROWS_A_PAGE, f"answers {hash((cohort, order))}")
     with table:
         show_cases(scored, ranked[rows], "open answer")
+        if len(ranked) > ROWS_A_PAGE:
+            st.caption("A column's heading sorts this page only. The list below orders all the answers.")
     with st.container(horizontal=True):
         record = cohort.conditions()
         label = f"Download {count(len(positions), 'prediction')}"

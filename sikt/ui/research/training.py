@@ -26,7 +26,7 @@ METHODS = {"Fine-tune": True, "From scratch": False}
 def train_tab() -> None:
     log, book = require_scored().log, notebook()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        method = st.segmented_control("Method", METHODS, default="Fine-tune", required=True, **kept("method"))
+        method = st.selectbox("Method", METHODS, width=150, **kept("method"))
         options = {
             "fine_tune": METHODS[method],
             "start": st.selectbox(

@@ -66,6 +66,8 @@ def choose_study(scored: Scored, toolbar: DeltaGenerator) -> Study | None:
             return None
         panels[title] = found
         notes.append(f"**{literal(title)}.** {sample_note(len(found.p), among, found.exact, sampling.seed)}")
+    if len(set(cohorts.values())) < len(cohorts):
+        notes.append("The two are the same so far: narrow either with its button above.")
     st.caption("  \n".join(notes))
     return Study(scored, panels, tuple(cohorts.values()), sampling)
 
