@@ -1,6 +1,6 @@
 """Simulate a term of science quizzes, exported from five tools, with its skill map.
 
-Run `python -m sample_data.make_quizzes` to write quiz_exports/ beside this file.
+Run `python sample_data/make_quizzes.py` to write quiz_exports/ beside this file.
 """
 
 import csv
@@ -13,11 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import xlsxwriter
 
-from sample_data.make_class import NAMES
-
 SEED = 4
 FIRST_QUIZ = datetime(2026, 9, 14, 10, 0)
-PUPILS = NAMES.split(", ")[4:28]
+NAMES = (
+    "Abel Reed, Bruno Costa, Carys Evans, Daria Ionescu, Emeka Obi, Farah Aziz, Gus Lindqvist, "
+    "Hana Sato, Inés Molina, Jonas Weber, Kiran Shah, Lily Dawson, Milo Fraser, Nadia Haddad, Oscar Bell, "
+    "Poppy Hart, Ravi Menon, Sean O'Neill, Tess Visser, Umar Malik, Vera Horak, Will Turner, Yara Saleh, "
+    "Zack Moore"
+)
+PUPILS = NAMES.split(", ")
 # How hard each skill is, in logits, the wording of its questions, and the numbers to put in them.
 SKILLS = {
     "Units": (-0.9, "Write {} cm in metres", range(35, 900, 45)),
@@ -28,7 +32,7 @@ SKILLS = {
     "Energy": (0.2, "A {} W lamp is on for 10 s. Find the energy used", range(5, 200, 5)),
 }
 # Kahoot lets players type their own name.
-NICKNAMES = {"Zoë Laurent": "Zoe Laurent", "Finn O'Brien": "Finn"}
+NICKNAMES = {"Inés Molina": "Ines Molina", "Sean O'Neill": "Sean"}
 
 
 class Attempt(NamedTuple):

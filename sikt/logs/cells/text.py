@@ -98,6 +98,11 @@ def is_blank(column: pd.Series) -> NDArray[np.bool_]:
 
 def sample(column: pd.Series, size: int = 200) -> list[str]:
     """Distinct known values from all over a column, in lower case, to judge what it holds."""
+    if len(column) > 20 * size:
+        # Runs of rows, because picking single ones would copy the whole of an Arrow column.
+        column = pd.concat(
+            [column.iloc[i : i + size // 10] for i in range(0, len(column), len(column) // 10)]
+        )
     values = map(plain, distinct(column.iloc[:: max(1, len(column) // size)])[1])
     return [value for value in values if value not in UNKNOWN]
 

@@ -5,6 +5,8 @@ from statistics import median_low
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sikt.logs import limits
 from sikt.logs.cells.numbers import is_number
@@ -82,9 +84,13 @@ def _leave_out_footers(table: Table) -> None:
 def _check_lengths(table: Table, column: pd.Series) -> None:
     is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
     values = column.array.categories if is_categorical else column
-    if isinstance(values.dtype, pd.StringDtype) and values.str.len().max() > limits.CELL_CHARACTERS:
-        at = int(np.argmax(column.astype("str").str.len() > limits.CELL_CHARACTERS))
-        raise too_long(f"{table.account.name}, row {column.index[at]}")
+    if not isinstance(values.dtype, pd.StringDtype):
+        return
+    # Bytes are much quicker to count than characters, and are never fewer.
+    if (pc.max(pc.binary_length(pa.array(values))).as_py() or 0) > limits.CELL_CHARACTERS:
+        over = column.astype("str").str.len() > limits.CELL_CHARACTERS
+        if over.any():
+            raise too_long(f"{table.account.name}, row {over.idxmax()}")
 
 
 def too_long(place: str) -> Refusal:

@@ -139,5 +139,12 @@ def _show_merging(request: Request, log: Log) -> None:
     for number, (old, new) in enumerate(merged.items()):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"{literal(old)} is merged into {literal(new)}", width="stretch")
-            rest = request.with_options(merge={a: b for a, b in merged.items() if a != old})
-            st.button("Undo", key=f"unmerge {number}", type="tertiary", on_click=submit, args=(rest,))
+            st.button("Undo", key=f"unmerge {number}", type="tertiary", on_click=_part, args=(request, old))
+
+
+def _part(request: Request, spelling: str) -> None:
+    submit(
+        request.with_options(
+            merge={old: new for old, new in request.options["merge"].items() if old != spelling}
+        )
+    )
