@@ -27,7 +27,7 @@ _HEADINGS = {
 def show_sizes(log: Log) -> None:
     sizes = state.memo("log sizes", log.sizes)
     times = state.memo("log span", lambda: log.frame["ts"].agg(["min", "max"]))
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for thing, size in sizes.items():
             st.metric(f"{thing.capitalize()}s", f"{size:,}", width="content")
         span = " to ".join(dict.fromkeys(f"{time.day} {time:%b %Y}" for time in times.dropna()))

@@ -25,24 +25,20 @@ def show_tagger(log: Log) -> None:
     )
     tags = state.memo("skill map", lambda: skill_map(log))
     skills = sorted({name for text in tags["k_id"].dropna() for name in text.split(SKILL_JOINER)})
-    table, tools = st.columns([2, 1], gap="medium")
-    with table:
-        words = st.text_input(
-            "Find",
-            placeholder="Find questions or skills",
-            label_visibility="collapsed",
-            key="find",
-            icon=":material/search:",
-        )
-        text = tags["q_id"] + "\n" + tags["k_id"].fillna("")
-        found = tags[text.str.contains(words.strip(), case=False, regex=False)]
-        ticked = _edit(found.head(_MOST_ROWS), skills, words)
-        if len(found) > _MOST_ROWS:
-            st.caption(f"Showing {_MOST_ROWS:,} of {len(found):,} questions.")
+    tools = st.container(horizontal=True, vertical_alignment="bottom")
+    words = tools.text_input(
+        "Find", placeholder="A quiz, question or skill", key="find", icon=":material/search:"
+    )
+    text = tags["q_id"] + "\n" + tags["k_id"].fillna("")
+    found = tags[text.str.contains(words.strip(), case=False, regex=False)]
+    ticked = _edit(found.head(_MOST_ROWS), skills, words)
+    if len(found) > _MOST_ROWS:
+        st.caption(f"Showing {_MOST_ROWS:,} of {len(found):,} questions.")
     with tools:
         _tag_many(ticked or found["q_id"].tolist(), bool(ticked), skills)
-        download_file(lambda: table_bytes(tags), "skills.csv", "Skill map")
+    with st.container(horizontal=True, vertical_alignment="center"):
         _load_map()
+        download_file(lambda: table_bytes(tags), "skills.csv", "Skill map")
 
 
 def _edit(shown: pd.DataFrame, skills: list[str], words: str) -> list[str]:
@@ -77,8 +73,8 @@ def _edit(shown: pd.DataFrame, skills: list[str], words: str) -> list[str]:
         hide_index=True,
         disabled=["Question"],
         column_config={
-            "Tick": st.column_config.CheckboxColumn(width=50),
-            "Question": st.column_config.TextColumn(width=320),
+            "Tick": st.column_config.CheckboxColumn(width=65),
+            "Question": st.column_config.TextColumn(width=300),
             "Skills": st.column_config.MultiselectColumn(
                 options=skills, accept_new_options=True, color="auto", width=200
             ),
@@ -88,25 +84,24 @@ def _edit(shown: pd.DataFrame, skills: list[str], words: str) -> list[str]:
 
 
 def _tag_many(questions: list[str], ticked: bool, skills: list[str]) -> None:
-    with st.container(border=True):
-        chosen = st.multiselect(
-            "Tag many at once",
-            skills,
-            accept_new_options=True,
-            placeholder="Choose or type a skill",
-            key=f"bulk {desk().edition}",
-            help="For the ticked questions; with none ticked, for all that the search finds.",
-        )
-        label = f"Tag the {count(len(questions), 'question')} {'ticked' if ticked else 'listed'}"
-        tags = dict.fromkeys(questions, skill_set(map(clean, chosen)))
-        st.button(
-            label,
-            key="tag",
-            type="primary",
-            disabled=not (chosen and questions),
-            on_click=_apply,
-            args=(tags,),
-        )
+    chosen = st.multiselect(
+        "Tag many at once",
+        skills,
+        accept_new_options=True,
+        placeholder="Choose or type a skill",
+        key=f"bulk {desk().edition}",
+        help="For the ticked questions; with none ticked, for all that the search finds.",
+    )
+    label = f"Tag the {count(len(questions), 'question')} {'ticked' if ticked else 'listed'}"
+    tags = dict.fromkeys(questions, skill_set(map(clean, chosen)))
+    st.button(
+        label,
+        key="tag",
+        type="primary",
+        disabled=not (chosen and questions),
+        on_click=_apply,
+        args=(tags,),
+    )
 
 
 def _apply(tags: dict[str, str]) -> None:
