@@ -16,9 +16,11 @@ import sikt
 from sikt.cohorts import confident_mistakes, scores_by
 from sikt.model import checkpoint
 from sikt.paths import ROOT
+from sikt.reproduce.published import published
 from sikt.schema import PAPER_ABLATIONS
 from sikt.ui import downloads
 from sikt.ui.research import ablation, cases
+from sikt.wording.reproduction import sections
 from tests.awkward import AWKWARD, answers
 from tests.dashboard import everything_sent, open_page, press, problems, switch
 
@@ -286,6 +288,20 @@ def test_another_log_starts_afresh_and_frees_the_old_one():
     assert "**All answers.** 100 answers" in everything_sent(switch(app, "what_matters"))
     gc.collect()
     assert old() is None
+
+
+def test_the_paper_page_needs_no_log_and_sets_our_tables_beside_the_papers(offered):
+    app, results = open_page("paper"), published()
+    assert "data differ" in app.info[0].value
+    for cell, verdict in zip(app.table[0].value["Here"], results.findings["verdict"], strict=True):
+        assert verdict in cell
+    for section in sections(results):
+        app.session_state["paper_tab"] = section.title.partition(":")[0]
+        ours, theirs = (table.value for table in app.run().dataframe)
+        assert (ours.to_dict(), theirs.to_dict()) == (section.ours.to_dict(), section.paper.to_dict())
+        assert len(saved(offered, section.key)) == len(results.ours[section.key])
+    app.session_state["paper_tab"] = "Figure 4"
+    assert list(app.run().dataframe[0].value) == results.logs
 
 
 def test_no_page_imports_shap():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from sikt.charts.swarms import rows_axis
+from sikt.charts.axes import rows_axis
 from sikt.charts.theme import BLUE, FAINT, GREEN, GREY, ORANGE, PERCENT_AXIS, RIGHT, WRONG, figure, plain
 from sikt.wording.answers import day
 
@@ -15,38 +15,35 @@ _STYLES = ((BLUE, "solid", "circle"), (ORANGE, "dash", "diamond"), (GREEN, "dot"
 
 def roc_chart(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
     """Up to three frames of `metrics.roc_points`, by name."""
-    lines = [
-        go.Scatter(
-            x=curve["fpr"],
-            y=curve["tpr"],
-            customdata=curve["threshold"],
-            name=plain(name, 40),
-            mode="lines",
-            line={"color": colour, "dash": dash, "width": 2.5},
-            hovertemplate="At a cut of %{customdata:.0%}:<br>%{y:.0%} of right answers pass"
-            "<br>%{x:.0%} of wrong answers pass<extra></extra>",
-        )
-        for (name, curve), (colour, dash, _) in zip(curves.items(), _STYLES, strict=False)
-    ]
+    hover = "At a cut of %{customdata:.0%}:<br>%{y:.0%} of right answers pass<br>%{x:.0%} of wrong ones pass"
+    lines = _lines(curves, ("fpr", "tpr", "threshold"), "lines", hover)
     return _square(lines, "Wrong answers predicted right", "Right answers predicted right")
 
 
 def calibration_chart(curves: Mapping[str, pd.DataFrame]) -> go.Figure:
     """Up to three frames of `metrics.calibration_bins`, by name."""
-    lines = [
-        go.Scatter(
-            x=bins["predicted"],
-            y=bins["observed"],
-            customdata=bins["n"],
-            name=plain(name, 40),
-            mode="lines+markers",
-            line={"color": colour, "dash": dash, "width": 2},
-            marker={"symbol": symbol, "size": 8},
-            hovertemplate="Given %{x:.1%}, right %{y:.1%}<br>%{customdata:,} answers<extra></extra>",
-        )
-        for (name, bins), (colour, dash, symbol) in zip(curves.items(), _STYLES, strict=False)
-    ]
+    hover = "Given %{x:.1%}, right %{y:.1%}<br>%{customdata:,} answers"
+    lines = _lines(curves, ("predicted", "observed", "n"), "lines+markers", hover)
     return _square(lines, "Chance given", "Share that were right")
+
+
+def _lines(
+    curves: Mapping[str, pd.DataFrame], columns: tuple[str, str, str], mode: str, hover: str
+) -> list[go.Scatter]:
+    x, y, detail = columns
+    return [
+        go.Scatter(
+            x=curve[x],
+            y=curve[y],
+            customdata=curve[detail],
+            name=plain(name, 40),
+            mode=mode,
+            line={"color": colour, "dash": dash, "width": 2.5},
+            marker={"symbol": symbol, "size": 8},
+            hovertemplate=f"{hover}<extra></extra>",
+        )
+        for (name, curve), (colour, dash, symbol) in zip(curves.items(), _STYLES, strict=False)
+    ]
 
 
 def _square(lines: list[go.Scatter], x_title: str, y_title: str) -> go.Figure:

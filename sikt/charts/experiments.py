@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from sikt.charts.swarms import rows_axis
+from sikt.charts.axes import rows_axis
 from sikt.charts.theme import BLUE, GREY, ORANGE, figure
 from sikt.wording.research import group_label
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from sikt.charts.swarms import Panels, by_importance, input_axis, rows_axis
+from sikt.charts.axes import input_axis, rows_axis
+from sikt.charts.swarms import Panels, by_importance
 from sikt.charts.theme import GREEN, GREY, PINK, figure, plain
 from sikt.schema import GROUP_LABELS
 

@@ -15,6 +15,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from sikt.charts.axes import input_axis
 from sikt.charts.theme import FAINT, GREY, LOW_TO_HIGH, figure, plain
 from sikt.schema import BY_NAME
 from sikt.wording.numbers import UNKNOWN, count, duration, input_label, input_value
@@ -38,24 +39,6 @@ def by_importance(panels: Panels) -> list[str]:
     """The inputs, the most important over all panels first."""
     sizes = pd.concat([one.importance() for one in panels.values()], axis=1).sum(axis=1)
     return list(sizes.sort_values(ascending=False).index)
-
-
-def input_axis(names: list[str]) -> dict[str, Any]:
-    """An axis with a row per input from the top down, the paper's name under each label."""
-    return rows_axis([f"{input_label(name, False)}<br><i>{name}</i>" for name in names])
-
-
-def rows_axis(labels: list[str]) -> dict[str, Any]:
-    """An axis that names rows 0, 1, 2… from the top down."""
-    return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": labels,
-        "range": [len(labels) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-        "automargin": True,
-    }
 
 
 def beeswarm(panels: Panels) -> go.Figure:
@@ -82,7 +65,7 @@ def beeswarm(panels: Panels) -> go.Figure:
         {"title": "Value of the input", "tickvals": [0, 1], "ticktext": ["low", "high"]},
         {"title": _PUSH_TITLE, "range": span, "zeroline": True, "zerolinecolor": GREY, "showgrid": True},
         input_axis(names),
-        room=(110 + 36 * len(names), 205, 55),
+        room=(110 + 36 * len(names), 215, 55),
     )
 
 

@@ -138,7 +138,8 @@ def _retraining(scored: Scored, rows: list[list[str]], keep: bool) -> None:
         from sikt.training import ablate_by_retraining
 
         with progress(f"Training {len(rows)} networks") as advance:
-            table = ablate_by_retraining(scored, rows, seed=SEED, progress=advance)
+            # Hide names may drop the `split` column, and must not change who is held out.
+            table = ablate_by_retraining(state.visit().scored or scored, rows, seed=SEED, progress=advance)
         done[keep] = table.assign(removed=PAPER_ABLATIONS)
         st.rerun()
     table = done[keep]

@@ -84,7 +84,7 @@ def _largest(table: pd.DataFrame, most: int) -> pd.DataFrame:
 def _show_scores(listed: pd.DataFrame, total: int) -> None:
     number = st.column_config.NumberColumn
     columns: dict[str, Any] = {
-        "cohort": "Cohort",
+        "cohort": st.column_config.TextColumn("Cohort", width="medium"),
         "n_answers": number("Answers", format="localized"),
         "observed": number("Right", format="percent", step=0.001),
         "predicted": number("Predicted", format="percent", step=0.001),

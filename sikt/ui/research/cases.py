@@ -35,7 +35,7 @@ def show_dots(scored: Scored, figure: Figure, name: str) -> None:
 
 def show_cases(scored: Scored, positions: NDArray[np.intp], key: str) -> None:
     """List answers of any students, each with a button that opens it."""
-    answers = answer_table(scored, positions).round({"p_correct": 2})
+    answers = answer_table(scored, positions)
     table = readable_answers(answers).assign(Row=answers["row"])
     table.insert(0, "Student", as_text(answers["stu_id"]))
     table.insert(0, "Open", "Why?")

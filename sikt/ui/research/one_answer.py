@@ -13,6 +13,7 @@ from sikt.charts.attribution import force_plot, waterfall
 from sikt.charts.importance import cases_chart
 from sikt.classroom.progress import answer_table
 from sikt.classroom.tallies import positions_of
+from sikt.cohorts import levels
 from sikt.explanations import Attribution, attribute, shap_table
 from sikt.model import Scored
 from sikt.schema import HISTORIES, HISTORY_LENGTH
@@ -37,7 +38,7 @@ def pick_case(scored: Scored, slot: str) -> int:
             student = pick_student(scored.log, width=200)
         else:
             student = students.iloc[cases.setdefault(slot, _neighbour(scored, cases[FIRST]))]
-            roster = state.memo("roster", lambda: sorted(students.cat.categories, key=str.casefold))
+            roster = state.memo("second roster", lambda: list(levels(students).categories))
             latest = bound("second student", student, partial(_choose_latest, scored, slot))
             st.selectbox("Student", roster, width=200, **latest)
         own = positions_of(scored.log, student)

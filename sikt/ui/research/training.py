@@ -45,8 +45,8 @@ def train_tab() -> None:
         "column. Training stops when validation stops improving, or at your next click."
     )
     if go:
-        book.trained = None
-        book.trained, book.training_options = _train_live(log, options), options
+        # Hide names may drop the `split` column, and must not change who is held out.
+        book.trained, book.training_options = _train_live(state.visit().log or log, options), options
     if book.trained:
         _show_trained(book.trained, book.training_options)
 
@@ -84,11 +84,11 @@ def _show_trained(trained: Trained, options: dict[str, Any]) -> None:
                 key="use_trained",
             )
             download_file(model.to_bytes, checkpoint.FILE_NAME, "Download the model")
-            download_table(comparison, "held_out_scores", "Download the scores", **options)
+            download_table(comparison, "held_out_scores", "Download the scores", model=model.name, **options)
         st.caption("The model file holds weights and counts: no names, questions or answers.")
     with st.card("Learning curve", caption=f"The weights of epoch {model.info['best_epoch']} were kept."):
         show_chart(training_chart(curve, len(curve) - 1), "learning_curve")
-        download_table(curve, "learning_curve", **options)
+        download_table(curve, "learning_curve", model=model.name, **options)
 
 
 def upload_tab() -> None:
