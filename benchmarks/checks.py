@@ -32,7 +32,9 @@ def classrooms(model: Model, log: Log, split: str, draws: int = 4) -> pd.DataFra
         for condition, change in CLASSROOMS.items():
             room = change(drawn)
             y = room.frame["is_right"].to_numpy()
-            predictions = {"model": model.score(room, keep=False).p} | {n: f(room) for n, f in RUNNING.items()}
+            predictions = {"model": model.score(room, keep=False).p} | {
+                n: f(room) for n, f in RUNNING.items()
+            }
             losses = {name: metrics.log_losses(y, p).mean() for name, p in predictions.items()}
             rows.append({"condition": condition, **losses, "auc": metrics.auc(y, predictions["model"])})
     return pd.DataFrame(rows).groupby("condition", sort=False).mean()
@@ -47,7 +49,9 @@ def nonsense(model: Model, log: Log, split: str, flips: int = 100) -> float:
     room = classroom(log, CLASS_SIZE, split_students(log) == split, rng)
     room = room.take(first_answers(room, 200))
     y, before = room.frame["is_right"].to_numpy(), model.score(room, keep=False).p
-    following = pd.Series(np.arange(len(room))).groupby([room.codes("stu_id"), room.codes("k_id")]).shift(-1).dropna()
+    following = (
+        pd.Series(np.arange(len(room))).groupby([room.codes("stu_id"), room.codes("k_id")]).shift(-1).dropna()
+    )
     lowered = []
     for at, then in following.sample(min(flips, len(following)), random_state=0).astype(int).items():
         flipped = y.copy()
@@ -72,4 +76,8 @@ def forecast_briers(model: Model, log: Log, split: str, most_answers: int | None
     both = asked.astype(text).merge(table.astype(text), on=list(text), validate="one_to_one")
     gradebook = (both["n_right"] + 3 * both["k_id"].map(rates)) / (both["n_answers"] + 3)
     y = both["is_right"]
-    return {"cases": len(both), "forecast": ((both["p_correct"] - y) ** 2).mean(), "gradebook": ((gradebook - y) ** 2).mean()}
+    return {
+        "cases": len(both),
+        "forecast": ((both["p_correct"] - y) ** 2).mean(),
+        "gradebook": ((gradebook - y) ** 2).mean(),
+    }

@@ -88,13 +88,11 @@ class Ablator:
     ) -> NDArray[np.float64]:
         """Chances with these inputs removed and the calibration redone; `model` must take the same inputs."""
         model, p = model or self._scored.model, np.empty(len(self.y))
-        calibration = Calibration(model.network)
+        calibration = Calibration(model.network, model.masks)
         for start in range(0, len(p), CHUNK):
             rows = slice(start, start + CHUNK)
             batch = self._scored.batch(self.positions[rows] if self.sampled else rows)
-            p[rows] = calibration.run(
-                model.network.hidden(model.encode(batch, removed)).numpy(), self.y[rows]
-            )
+            p[rows] = calibration.run(model.encode(batch, removed), self.y[rows])
             if progress:
                 progress(min(rows.stop / len(p), 1))
         return p

@@ -86,7 +86,9 @@ def _students(scored: Scored) -> pd.Index:
     return scored.log.frame["stu_id"].cat.categories
 
 
-def _find(names: pd.Index, wanted: Iterable[str], what: str) -> Codes:
+def _find(names: pd.Index, wanted: Iterable[str] | None, what: str) -> Codes:
+    if wanted is None:
+        return np.arange(len(names))
     labels = [wanted] if isinstance(wanted, str) else list(wanted)
     codes = names.get_indexer(labels)
     if (codes < 0).any():
@@ -94,13 +96,16 @@ def _find(names: pd.Index, wanted: Iterable[str], what: str) -> Codes:
     return np.asarray(codes, dtype=np.int64)
 
 
-def _as_of(scored: Scored, at: Any) -> tuple[Scored, float]:
+def as_of(scored: Scored, at: Any) -> tuple[Scored, float]:
     """The log as it stood at that time, and the time in seconds."""
     times = scored.log.frame["ts"]
     end = times.max()
     if at is None:
         return scored, float(seconds(pd.Series([end], dtype=times.dtype))[0]) + 86_400
-    moment = pd.Timestamp(at)
+    try:
+        moment = pd.to_datetime(at, format="ISO8601")
+    except ValueError:
+        raise SiktError(f"Write the forecast's date year first, as 2026-10-31, not as {at!r}.") from None
     if moment.tzinfo:
         moment = moment.tz_convert(None)
     if pd.isna(end):
@@ -123,7 +128,9 @@ def _rows(scored: Scored, students: Codes, like: Codes, when: Any, results: Code
     if "numbers" not in scored.memo:
         scored.memo["numbers"] = np.zeros(len(_students(scored)), np.int32)
         scored.memo["numbers"][scored.log.codes("stu_id")] = numbered.s.codes
-    return numbered.later(scored.memo["numbers"][students], numbered.q.codes[like], numbered.k.codes[like], when, results)
+    return numbered.later(
+        scored.memo["numbers"][students], numbered.q.codes[like], numbered.k.codes[like], when, results
+    )
 
 
 class _Asked(NamedTuple):
@@ -175,39 +182,48 @@ def _practice(scored: Scored) -> pd.DataFrame:
     return scored.memo["practice"]
 
 
+def _cells(scored: Scored, students: Codes, skills: Codes, least_answers: int) -> pd.DataFrame:
+    """The practice in the chosen cells of the grid."""
+    practice, width = _practice(scored), len(_skills(scored))
+    if least_answers > 0:
+        student, skill = np.divmod(practice.index.to_numpy(), width)
+        return practice[
+            np.isin(student, students) & np.isin(skill, skills) & (practice["n_answers"] >= least_answers)
+        ]
+    if len(students) * len(skills) > MOST_FORECASTS:
+        raise SiktError(
+            f"{len(students):,} students by {len(skills):,} skills is over the limit of {MOST_FORECASTS:,} "
+            "forecasts. Forecast only the skills that each student has practised (--least-answers 1)."
+        )
+    return practice.reindex((students[:, None] * width + skills).ravel(), fill_value=0)
+
+
 def forecast(
     scored: Scored,
     at: Any = None,
     *,
     students: Iterable[str] | None = None,
-    practised_only: bool = False,
+    skills: Iterable[str] | None = None,
+    least_answers: int = 0,
     bands: Bands = Bands(),  # noqa: B008 (frozen)
     progress: Progress = None,
 ) -> pd.DataFrame:
     """A row per student and skill: `stu_id`, `k_id`, `p_correct`, `n_answers`, `band` and `n_right`.
 
     It is made as of `at`, from the answers given by then; by default the day after the log ends.
+    `students`, `skills` and `least_answers` (on the skill, by the student) choose fewer rows.
     """
-    scored, when = _as_of(scored, at)
-    names, skills, practice = _students(scored), _skills(scored), _practice(scored)
-    chosen = np.arange(len(names)) if students is None else _find(names, students, "student")
-    if practised_only:
-        practice = practice if students is None else practice[np.isin(practice.index // len(skills), chosen)]
-    elif len(chosen) * len(skills) > MOST_FORECASTS:
-        raise SiktError(
-            f"{len(chosen):,} students by {len(skills):,} skills is over the limit of {MOST_FORECASTS:,} "
-            "forecasts. Forecast only the practised skills, or fewer students."
-        )
-    else:
-        practice = practice.reindex(
-            (chosen[:, None] * len(skills) + np.arange(len(skills))).ravel(), fill_value=0
-        )
-    student, skill = np.divmod(practice.index.to_numpy(), len(skills))
+    scored, when = as_of(scored, at)
+    names, topics = _students(scored), _skills(scored)
+    practice = _cells(
+        scored, _find(names, students, "student"), _find(topics, skills, "skill"), least_answers
+    )
+    student, skill = np.divmod(practice.index.to_numpy(), len(topics))
     p = _cell_chances(scored, student, skill, when, progress)
     return pd.DataFrame(
         {
             "stu_id": pd.Categorical.from_codes(student, names),
-            "k_id": pd.Categorical.from_codes(skill, skills),
+            "k_id": pd.Categorical.from_codes(skill, topics),
             "p_correct": p,
             "n_answers": practice["n_answers"].to_numpy(),
             "band": bands.of(p, practice["n_answers"]),
@@ -223,7 +239,7 @@ def _cell(scored: Scored, student: str, skill: str, difficulty: Difficulty) -> t
 
 def explain_forecast(scored: Scored, student: str, skill: str, at: Any = None) -> Attribution:
     """Exact SHAP values of one forecast. They and the values shown are means over its questions."""
-    scored, when = _as_of(scored, at)
+    scored, when = as_of(scored, at)
     asked = _ask(scored, *_cell(scored, student, skill, "typical"), when)
     game = Game.of(scored.model, asked.batch, np.tile(scored.calibration.trained, (QUESTIONS, 1)))
     shown = shown_values(asked.chunk.side, asked.chunk.windows, np.nan, scored.y)[list(scored.model.players)]
@@ -248,7 +264,7 @@ def what_if(
     """
     if len(results) > MOST_IMAGINED or not set(results) <= {0, 1}:
         raise SiktError(f"Give at most {MOST_IMAGINED} results, each 1 (right) or 0 (wrong).")
-    scored, when = _as_of(scored, at)
+    scored, when = as_of(scored, at)
     students, like = _cell(scored, student, skill, difficulty)
     count = len(results)
     if not count:

@@ -40,7 +40,11 @@ class Attribution:
         import shap
 
         return shap.Explanation(
-            self.values, self.base, self.data.to_numpy(), feature_names=list(self.players)
+            self.values,
+            self.base,
+            self.data.to_numpy(),
+            feature_names=list(self.players),
+            instance_names=self.positions,
         )
 
     def importance(self) -> pd.Series:
@@ -99,10 +103,7 @@ def explain(
     The explanation's `instance_names` are the positions.
     """
     positions = sample_cases(len(scored.log), cases, seed) if np.ndim(cases) == 0 else cases
-    found = attribute(scored, positions, exact, seed)
-    explanation = found.to_shap()
-    explanation.instance_names = found.positions
-    return explanation
+    return attribute(scored, positions, exact, seed).to_shap()
 
 
 def shap_table(scored: Scored, found: Attribution) -> pd.DataFrame:

@@ -24,7 +24,9 @@ class Game(NamedTuple):
         """`last` is each case's calibrated last layer, bias last."""
         encoded, first, owned = model.encode(batch), model.network.first, model.masks.owned
         parts = torch.stack([encoded[:, mine] @ first.weight[:, mine].T for mine in owned.bool()], 1)
-        return cls(model, first(encoded * (1 - owned.sum(0))), parts, torch.tensor(last, dtype=torch.float32))
+        return cls(
+            model, first(encoded * model.masks.context), parts, torch.tensor(last, dtype=torch.float32)
+        )
 
     def take(self, cases: slice) -> "Game":
         return Game(self.model, self.common[cases], self.parts[cases], self.last[cases])

@@ -2,51 +2,79 @@
 
 One sparse logistic regression on top of the ratings, learned answer by answer with a Kalman step
 per weight. Its weights live in a table of fixed size, addressed by order of first appearance, so
-neither ids nor later rows can change them. The network is fed the sum of each family of terms.
+neither ids nor later rows can change them. The network is fed the sum of each family of terms,
+and fading memories of what even this regression did not expect.
 """
 
 import math
 
 import numpy as np
 
-from sikt.features.compiled import Records, columns, compiled, record
+from sikt.features.compiled import Record, Records, columns, compiled, record
 from sikt.features.rows import Numbered
 
 COLUMNS = [
     *columns("sk_n", "curve", needs="k_acc"),
     *columns("sk_acc", "skill_slope", needs="k_acc"),
+    *columns("sk_acc", "skill_excess"),
     *columns("sq_acc", "discrimination", needs="q_acc"),
+    *columns("sq_acc", "habit excess_long hindsight"),
     *columns("sq_n", "warm_up"),
-    *columns("tries", "retry"),
-    *columns("q_acc", "order"),
-    *columns("sq_history", "carry"),
+    *columns("sq_mt", "haste"),
+    *columns("tries", "retry retry_habit retry_excess"),
+    *columns("k_acc", "skill_trend"),
+    *columns("q_acc", "order spread question_trend"),
+    *columns("sq_history", "carry excess"),
     *columns("sq_history", "step_carry question_links", needs="q_acc"),
     *columns("sq_history", "skill_links", needs="k_acc"),
 ]
-OUTCOMES = columns(None, "")
+OUTCOMES = columns("q_acc", "shock")
 
-_CURVE, _SKILL_SLOPE, _DISCRIMINATION, _WARM_UP, _RETRY, _ORDER, _CARRY, _STEP, _QUESTIONS, _SKILLS = range(
-    10
-)
-_MEMORY = 20
+(
+    _CURVE,
+    _SKILL,
+    _SLOPE,
+    _HABIT,
+    _WARM_UP,
+    _HASTE,
+    _RETRY,
+    _REDO,
+    _ORDER,
+    _SPREAD,
+    _CARRY,
+    _STEP,
+    _QUESTIONS,
+    _SKILLS,
+) = range(14)
+_ANSWERS, _TOPICS = 20, 12
 _TABLE = 1 << 22
-_TERMS = 2 * _MEMORY + 24
-_RECENT = np.dtype([("q", "i4"), ("k", "i4"), ("surprise", "f4")])
+_PAST = np.dtype([("key", "i4"), ("value", "f4"), ("ease", "f4")])
 _TERM = np.dtype([("at", "i4"), ("family", "i4"), ("value", "f4"), ("prior", "f4")])
 
 
 def start(numbered: Numbered) -> tuple[Records, ...]:
-    return np.zeros(_TABLE, record("mean sure")), np.zeros((numbered.s.size, _MEMORY), _RECENT)
+    return (
+        np.zeros(_TABLE, record("mean sure")),
+        np.zeros((numbered.s.size, _ANSWERS), _PAST),
+        np.zeros((numbered.s.size, _TOPICS), _PAST),
+        np.zeros(numbered.s.size, record("shock excess excess_long retry_excess")),
+        np.zeros(numbered.sk.size, np.float32),
+        np.zeros(numbered.k.size, np.float32),
+        np.zeros(numbered.q.size, record("trend ease")),
+    )
 
 
 @compiled
-def _term(
-    family: int, kind: int, owner: int, other: int, value: float, prior: float
-) -> tuple[int, int, float, float]:
-    """Weights of one kind and owner lie side by side, which keeps them in the processor's cache."""
-    mixed = np.uint64(owner * 32 + kind + 1) * np.uint64(0x9E3779B97F4A7C15)
+def _home(kind: int, owner: int) -> int:
+    """Where the weights of one kind and owner start. They lie side by side, which suits the processor's cache."""
+    mixed = np.uint64(owner * 16 + kind + 1) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return (int(np.int64(mixed >> np.uint64(40))) + other) & (_TABLE - 1), family, value, prior
+    return int(np.int64(mixed >> np.uint64(40)))
+
+
+@compiled
+def _term(family: int, at: int, value: float, prior: float) -> tuple[int, int, float, float]:
+    return at & (_TABLE - 1), family, np.float64(value), prior
 
 
 @compiled
@@ -60,54 +88,136 @@ def _bucket(count: float) -> int:
 
 
 @compiled
+def _own_terms(
+    row: Record, raw: Record, x: Record, last_q: int, last_k: int, shock: float
+) -> tuple[tuple[int, int, float, float], ...]:
+    """Each term's family, place, value and prior variance."""
+    whole, student, skill, question = _home(0, 0), _home(1, row.s), _home(2, row.k), _home(3, row.q)
+    after_question, after_skill = _home(4, row.q) + 2 * last_q, _home(5, row.k) + 2 * last_k
+    skilled = row.k > 0
+    # What comes just before a question about the future is not known yet.
+    follows = row.y >= 0
+    practice = _bucket(raw.sk_n) if skilled else 0
+    tried = int(x.tried + max(x.try_1, 0))
+    spacing = _bucket(x.answers_ago) * 3 + tried if tried else 0
+    pattern = int(4 + 3 * x.try_1 + x.try_2) * 3 + int(1 + x.try_3)
+    streak = 3 + int(min(max(4 * x.skill_streak, -3), 3))
+    pause = 2 * (x.sitting_length > 0) + (last_k == row.k)
+    return (
+        _term(_CURVE, whole + 32 + practice, skilled, 0.12),
+        _term(_CURVE, skill + 8 + practice, skilled, 0.0049),
+        _term(_SKILL, whole, x.mastery, 0.085),
+        _term(_SKILL, whole + 1, x.skill_excess, 0.03),
+        _term(_SKILL, skill, x.skill_form, 0.01),
+        _term(_SKILL, skill + 32 + streak, streak != 3, 0.006),
+        _term(_SKILL, whole + 24 + streak, streak != 3, 0.006),
+        _term(_SPREAD, skill + 3, x.question_ease, 0.044),
+        _term(_SPREAD, skill + 4, x.question_time, 0.097),
+        _term(_SPREAD, whole + 21, x.question_ease, 0.044),
+        _term(_CURVE, student + 8, x.sk_n, 0.006),
+        _term(_CURVE, skill + 5, x.sk_n, 0.02),
+        _term(_CURVE, skill + 7, x.sk_lt, 0.02),
+        _term(_HABIT, whole + 22, x.hindsight, 0.097),
+        _term(_HABIT, student + 9, x.question_time, 0.02),
+        _term(_CARRY, student + 10, x.excess * follows, 0.02),
+        _term(_CARRY, skill + 40, x.excess * follows, 0.006),
+        _term(_RETRY, whole + 23, x.tries_n, 0.044),
+        _term(_RETRY, whole + 31, x.try_strength, 0.044),
+        _term(_SLOPE, question, x.ability, 0.06),
+        _term(_SLOPE, skill + 1, x.ability * skilled, 0.017),
+        _term(_SLOPE, student, x.ease, 0.025),
+        _term(_HABIT, whole + 2, x.ability, 0.02),
+        _term(_HABIT, whole + 3, x.excess_long, 0.03),
+        _term(_HABIT, student + 1, 1 - x.tried, 0.066),
+        _term(_WARM_UP, whole + 64 + _bucket(raw.sq_n), 1, 0.01),
+        _term(_HASTE, whole + 4, x.pace_short, 0.02),
+        _term(_HASTE, whole + 5, x.pace_right, 0.02),
+        _term(_HASTE, skill + 2, x.pace, 0.05),
+        _term(_RETRY, whole + 128 + spacing, follows, 0.3),
+        _term(_RETRY, whole + 96 + pattern, x.tried, 0.25),
+        _term(_RETRY, whole + 6, x.try_surprise, 0.1),
+        _term(_RETRY, whole + 7, x.try_pace_right, 0.03),
+        _term(_RETRY, whole + 16 + tried, x.try_gap, 0.05),
+        _term(_RETRY, question + 3 + tried, follows, 0.06),
+        _term(_REDO, student + 2 + tried, x.tried, 0.035),
+        _term(_REDO, student + 5 + tried, x.try_lag - x.tried, 0.02),
+        _term(_REDO, whole + 19, x.retry_excess * x.tried, 0.03),
+        _term(_ORDER, after_question, follows, 0.0019),
+        _term(_ORDER, after_skill, follows * skilled, 0.05),
+        _term(_ORDER, whole + 20, x.question_trend, 0.02),
+        _term(_CARRY, whole + 8 + pause, shock * follows, 0.0061),
+        _term(_CARRY, whole + 12 + pause, x.excess * follows, 0.03),
+        _term(_STEP, after_question + 1, shock * follows, 0.012),
+        _term(_STEP, after_skill + 1, shock * follows * skilled, 0.014),
+        _term(_STEP, question + 1, shock * follows, 0.011),
+        _term(_STEP, question + 2, x.form_short * follows, 0.03),
+    )
+
+
+@compiled
+def _move_to_front(pasts: Records, end: int, key: int, value: float, ease: float) -> None:
+    for at in range(end, 0, -1):
+        pasts[at].key, pasts[at].value, pasts[at].ease = (
+            pasts[at - 1].key,
+            pasts[at - 1].value,
+            pasts[at - 1].ease,
+        )
+    pasts[0].key, pasts[0].value, pasts[0].ease = key, value, ease
+
+
+@compiled
 def run(
-    rows: Records, parts: Records, side: Records, inputs: Records, weights: Records, memories: Records
+    rows: Records,
+    parts: Records,
+    side: Records,
+    inputs: Records,
+    weights: Records,
+    all_answers: Records,
+    all_topics: Records,
+    students: Records,
+    masteries: Records,
+    skills: Records,
+    questions: Records,
 ) -> None:
-    terms = np.empty(_TERMS, _TERM)
+    terms = np.empty(128, _TERM)
     sums = np.empty(_SKILLS + 1)
     for i in range(len(rows)):
         row, raw, x = rows[i], side[i], inputs[i]
-        q, k, last = row.q, row.k, memories[row.s, 0]
-        skilled = 1.0 if k else 0.0
-        # The row before a question about the future is not known yet.
-        follows = 1.0 if row.y >= 0 else 0.0
-        practice = _bucket(raw.sk_n) if k else 0
-        tried = int(x.tried + max(x.try_1, 0))
-        spacing = _bucket(x.answers_ago) * 3 + tried if tried else 0
-        pause = 2 * (x.sitting_length > 0) + (last.k == k)
-        fixed = (
-            _term(_CURVE, 0, 0, practice, skilled, 0.05),
-            _term(_CURVE, 1, k, practice, skilled, 0.04),
-            _term(_SKILL_SLOPE, 2, 0, 0, x.mastery + x.part_mastery + 0.0, 0.02),
-            _term(_SKILL_SLOPE, 3, k, 0, x.skill_form + 0.0, 0.03),
-            _term(_DISCRIMINATION, 4, q, 0, x.ability + 0.0, 0.06),
-            _term(_DISCRIMINATION, 3, k, 1, x.ability * skilled, 0.03),
-            _term(_WARM_UP, 5, 0, _bucket(raw.sq_n), 1.0, 0.03),
-            _term(_RETRY, 6, 0, spacing, follows, 0.3),
-            _term(_RETRY, 2, 0, 1, x.try_surprise + 0.0, 0.1),
-            _term(_RETRY, 4, q, 3 + tried, follows, 0.06),
-            _term(_ORDER, 7, q, last.q, follows, 0.08),
-            _term(_ORDER, 8, k, last.k, follows * skilled, 0.05),
-            _term(_CARRY, 2, 0, 2 + pause, last.surprise * follows, 0.05),
-            _term(_CARRY, 2, 0, 6 + pause, x.form_short * follows, 0.03),
-            _term(_STEP, 9, q, last.q, last.surprise * follows, 0.06),
-            _term(_STEP, 10, k, last.k, last.surprise * follows * skilled, 0.04),
-            _term(_STEP, 4, q, 1, last.surprise * follows, 0.02),
-            _term(_STEP, 4, q, 2, x.form_short * follows, 0.03),
+        student, answers, topics = students[row.s], all_answers[row.s], all_topics[row.s]
+        x.excess, x.excess_long, x.retry_excess = (
+            student.excess,
+            student.excess_long,
+            student.retry_excess * x.tried,
         )
+        x.skill_excess, x.skill_trend, x.question_trend = (
+            masteries[row.sk],
+            skills[row.k],
+            questions[row.q].trend,
+        )
+        for lag in range(_ANSWERS):
+            x.hindsight += 0.15 * (answers[lag].ease - questions[answers[lag].key].ease)
         n = 0
-        for each in fixed:
+        for each in _own_terms(row, raw, x, answers[0].key, topics[0].key, answers[0].value):
             terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
             n += 1
-        for lag in range(min(int(raw.sq_n), _MEMORY)):
-            past = memories[row.s, lag]
-            if past.q != q:
-                each = _term(_QUESTIONS, 11, max(q, past.q), min(q, past.q), past.surprise + 0.0, 0.012)
-                terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
+        for lag in range(_ANSWERS):
+            past = answers[lag]
+            if past.key and past.key != row.q:
+                at = _home(6, max(row.q, past.key)) + min(row.q, past.key)
+                terms[n].at, terms[n].family, terms[n].value, terms[n].prior = _term(
+                    _QUESTIONS, at, past.value, 0.0042
+                )
                 n += 1
-            if k and past.k:
-                each = _term(_SKILLS, 12, k, past.k, past.surprise / (1 + 0.1 * lag), 0.003)
-                terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
+        place = _TOPICS - 1
+        for lag in range(_TOPICS):
+            past = topics[lag]
+            if past.key == row.k:
+                place = lag
+            elif past.key and row.k:
+                at = _home(7, max(row.k, past.key)) + min(row.k, past.key)
+                terms[n].at, terms[n].family, terms[n].value, terms[n].prior = _term(
+                    _SKILLS, at, past.value, 0.01
+                )
                 n += 1
 
         sums[:] = 0
@@ -115,17 +225,17 @@ def run(
         for j in range(n):
             term = terms[j]
             weight = weights[term.at]
-            sums[term.family] += weight.mean * term.value
+            sums[term.family] += 2 * weight.mean * term.value
             variance += term.prior * (1 - weight.sure) * term.value * term.value
-        x.curve, x.skill_slope = 2 * sums[_CURVE], 2 * sums[_SKILL_SLOPE]
-        x.discrimination, x.warm_up = 2 * sums[_DISCRIMINATION], 2 * sums[_WARM_UP]
-        x.retry, x.order = 2 * sums[_RETRY], 2 * sums[_ORDER]
-        x.carry, x.step_carry = 2 * sums[_CARRY], 2 * sums[_STEP]
-        x.question_links, x.skill_links = 2 * sums[_QUESTIONS], 2 * sums[_SKILLS]
+        x.curve, x.skill_slope, x.discrimination = sums[_CURVE], sums[_SKILL], sums[_SLOPE]
+        x.habit, x.warm_up, x.haste = sums[_HABIT], sums[_WARM_UP], sums[_HASTE]
+        x.retry, x.retry_habit, x.order, x.carry = sums[_RETRY], sums[_REDO], sums[_ORDER], sums[_CARRY]
+        x.spread = sums[_SPREAD]
+        x.step_carry, x.question_links, x.skill_links = sums[_STEP], sums[_QUESTIONS], sums[_SKILLS]
         if row.y < 0:
             continue
 
-        p = 1 / (1 + math.exp(-x.rasch - sums.sum()))
+        p = 1 / (1 + math.exp(-x.rasch - sums.sum() / 2))
         damping = 1 / (1 + variance * p * (1 - p))
         step, gain = (row.y - p) * damping, p * (1 - p) * damping
         for j in range(n):
@@ -134,6 +244,15 @@ def run(
             pull = term.prior * (1 - weight.sure) * term.value
             weight.mean += pull * step
             weight.sure += (1 - weight.sure) * pull * term.value * gain
-        for lag in range(_MEMORY - 1, 0, -1):
-            memories[row.s, lag] = memories[row.s, lag - 1]
-        last.q, last.k, last.surprise = q, k, x.surprise
+        x.shock = 2 * (row.y - p)
+        student.excess = 0.85 * student.excess + 0.4 * x.shock
+        student.excess_long = 0.98 * student.excess_long + 0.15 * x.shock
+        if x.tried:
+            student.retry_excess = 0.85 * student.retry_excess + 0.4 * x.shock
+        questions[row.q].trend = 0.9 * questions[row.q].trend + 0.25 * x.shock
+        questions[row.q].ease = x.ease
+        _move_to_front(answers, _ANSWERS - 1, row.q, x.surprise, x.ease)
+        if row.k:
+            masteries[row.sk] = 0.9 * masteries[row.sk] + 0.35 * x.shock
+            skills[row.k] = 0.95 * skills[row.k] + 0.2 * x.shock
+            _move_to_front(topics, place, row.k, 0.5 * x.mastery + 0.2 * x.surprise, 0.0)

@@ -16,13 +16,16 @@ COLUMNS = [
     *columns("sq_history", "form_short form"),
     *columns("sq_mt", "pace pace_short pace_right"),
     *columns("sq_lt", "sitting_length sitting_form"),
-    *columns("q_acc", "takers"),
+    *columns("q_acc", "takers takers_form"),
     *columns("q_mt", "question_time"),
     *columns("q_n", "question_stage"),
     *columns(
         "tries", "tries_known tried tries_n tries_rate try_1 try_2 try_3 try_surprise try_lag try_again"
     ),
-    *columns("tries", "try_gap try_spacing try_pace try_pace_right tries_pace"),
+    *columns(
+        "tries",
+        "try_gap try_spacing try_pace try_pace_right tries_pace try_pace_2 try_lag_2 try_gap_2 try_strength try_streak",
+    ),
     *columns(None, "log_repeats log_runs log_carry log_novelty"),
 ]
 OUTCOMES = [*columns("q_mt", "lateness"), *columns(None, "tries_share answers_ago")]
@@ -31,12 +34,25 @@ _STUDENT = record(
     "n skill run form_short form form_long diet pace pace_short pace_right sitting sitting_sum last"
 )
 _MASTERY = record("seen form streak pace")
-_QUESTION = record("timed time takers stage")
+_QUESTION = record("timed time takers form stage")
 _TRIES = np.dtype(
     [
         ("t", "f8"),
         *((name, "i4") for name in ("n", "right", "seen", "results")),
-        *((name, "f4") for name in ("surprise", "spacing", "pace", "mean_pace")),
+        *(
+            (name, "f4")
+            for name in (
+                "surprise",
+                "spacing",
+                "pace",
+                "mean_pace",
+                "pace_2",
+                "lag",
+                "gap",
+                "strength",
+                "streak",
+            )
+        ),
     ]
 )
 
@@ -70,6 +86,13 @@ def _read_tries(x: Record, tries: Record, row: Record, answered: float) -> None:
     if row.t - tries.t > SHORTEST_GAP:
         x.try_gap = min(math.log((row.t - tries.t) / SHORTEST_GAP), 11.0) / 4
     x.try_spacing = tries.spacing
+    x.try_pace_2, x.try_lag_2, x.try_gap_2, x.try_streak = (
+        tries.pace_2,
+        tries.lag,
+        tries.gap,
+        tries.streak / 4,
+    )
+    x.try_strength = math.log(1 + tries.strength)
     x.try_pace, x.try_pace_right, x.tries_pace = tries.pace, tries.pace * (tries.results & 1), tries.mean_pace
 
 
@@ -81,6 +104,9 @@ def _remember_try(tries: Record, row: Record, x: Record, student: Record) -> Non
     tries.surprise = 0.7 * tries.surprise + 0.6 * x.surprise
     # The longest break that a right answer has survived, faded by later mistakes.
     tries.spacing = max(tries.spacing, x.try_lag) if row.y else 0.5 * tries.spacing
+    tries.strength = 0.9 * tries.strength + 0.3 + x.try_lag + 2 * x.try_gap if row.y else 0.5 * tries.strength
+    tries.streak = min(tries.streak + 1, 12) * row.y
+    tries.pace_2, tries.lag, tries.gap = tries.pace, x.try_lag, x.try_gap
     tries.t, tries.seen = row.t, student.n
     tries.pace = x.lateness - student.pace
     tries.mean_pace += (tries.pace - tries.mean_pace) / min(tries.n, 4)
@@ -134,6 +160,7 @@ def run(
         if same_sitting:
             x.sitting_length = math.log(min(student.sitting, 300.0) + 1) / 2
             x.sitting_form = 2 * student.sitting_sum / (student.sitting + 6)
+        x.takers_form = 2 * question.form
         x.takers, x.question_time, x.question_stage = 2 * question.takers, question.time, question.stage
         x.log_repeats, x.log_runs, x.log_carry, x.log_novelty = (
             whole.repeats,
@@ -151,6 +178,7 @@ def run(
             question.timed += 1
             question.time += x.lateness / (question.timed + 1)
         question.takers += (x.ability - question.takers) / (raw.q_n + 3)
+        question.form += (student.form_short - question.form) / (raw.q_n + 2)
         question.stage += (x.sk_n - question.stage) / (raw.q_n + 1)
         whole.n = min(whole.n + 1, 5000)
         rate = 1 / (whole.n + 50)

@@ -1,13 +1,17 @@
 """Running calibration: the network's last layer, refitted to the log in hand from earlier answers."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
+from sikt.model.masking import Masks
 from sikt.model.network import Network
 
 Floats = NDArray[np.floating]
 
-_SLOPE_VARIANCE, _INTERCEPT_VARIANCE = 0.01, 0.02
+_SLOPE_VARIANCE = 0.01
 _MEMORY = 50_000
 _LONGEST_BLOCK = 512
 
@@ -28,42 +32,54 @@ class Calibration:
     elsewhere. Old evidence fades, so that the fit follows a log that changes.
     """
 
-    def __init__(self, network: Network) -> None:
-        last = network.last
+    def __init__(self, network: Network, masks: Masks) -> None:
+        self._network, self._masks = network, masks
+        last, settings = network.last, network.settings
         self.trained = np.append(last.weight.detach().numpy()[0], last.bias.item()).astype(np.float64)
-        settings = network.settings
         size = len(self.trained)
         prior = _SLOPE_VARIANCE * np.outer(self.trained, self.trained) + (settings.adapt + 1e-9) * np.eye(
             size
         )
-        prior[-1, -1] += _INTERCEPT_VARIANCE
+        prior[-1, -1] += settings.intercept
         self._prior = np.linalg.inv(prior)
         self._evidence = np.zeros((size, size))
-        self._learns = settings.calibrate
-        self._seen = 0
         self._starts = [0]
         self._weights = [self.trained]
 
-    def run(self, hidden: Floats, results: NDArray[np.integer]) -> Floats:
-        """Chances for the next answers, given their last hidden layer. All calls but the last hold whole blocks."""
-        rows = np.ones((len(hidden), len(self.trained)))
-        rows[:, :-1] = hidden
-        if not self._learns:
+    def _last_layer_inputs(self, encoded: Tensor) -> Floats:
+        rows = np.ones((len(encoded), len(self.trained)))
+        rows[:, :-1] = self._network.hidden(encoded).numpy()
+        return rows
+
+    def run(self, encoded: Tensor, results: NDArray[np.integer]) -> Floats:
+        """Chances for the next answers, from what the head is fed. All calls but the last hold whole blocks."""
+        rows = self._last_layer_inputs(encoded)
+        if not self._network.settings.calibrate:
             return sigmoid(rows @ self.trained)
+        seen, edges = self._starts[-1], [0]
+        while edges[-1] < len(rows):
+            edges.append(min(edges[-1] + _block(seen + edges[-1]), len(rows)))
+        blanks = self._last_layer_inputs(encoded[edges[:-1]] * self._masks.context)
         p = np.empty(len(rows))
-        done = 0
-        while done < len(rows):
-            block = slice(done, done + _block(self._seen))
-            x, weights = rows[block], self._weights[-1]
-            chance = p[block] = sigmoid(x @ weights)
-            self._evidence *= 1 - len(x) / _MEMORY
-            self._evidence += (x.T * (chance * (1 - chance))) @ x
-            pull = x.T @ (results[block] - chance) + len(x) / _MEMORY * self._prior @ (self.trained - weights)
-            self._weights.append(weights + np.linalg.solve(self._prior + self._evidence, pull))
-            done += len(x)
-            self._seen += len(x)
-            self._starts.append(self._seen)
+        for blank, (start, stop) in zip(blanks, pairwise(edges), strict=True):
+            p[start:stop] = self._learn(rows[start:stop], results[start:stop], blank)
+            self._starts.append(seen + stop)
         return p
+
+    def _learn(self, x: Floats, y: NDArray[np.integer], blank: Floats) -> Floats:
+        """Predict a block, then learn from it."""
+        weights, fading = self._weights[-1], len(x) / _MEMORY
+        chance = sigmoid(x @ weights)
+        self._evidence *= 1 - fading
+        self._evidence += (x.T * (chance * (1 - chance))) @ x
+        pull = (y - chance) @ x + fading * self._prior @ (self.trained - weights)
+        if self._network.settings.adapt:
+            # The block also counts with every player hidden, which holds SHAP's base value at the log's own rate.
+            base = sigmoid(blank @ weights)
+            self._evidence += len(x) * base * (1 - base) * np.outer(blank, blank)
+            pull += (y.sum() - len(x) * base) * blank
+        self._weights.append(weights + np.linalg.solve(self._prior + self._evidence, pull))
+        return chance
 
     def weights_at(self, positions: NDArray[np.integer]) -> Floats:
         """The last layer, bias last, that scored each of these answers."""

@@ -30,6 +30,7 @@ class Masks:
         owners += [name for name in HISTORIES for _ in range(network.history_size)]
         self.players = tuple(name for name in PLAYERS if name in owners)
         self.owned = self._matrix(owners)
+        self.context = 1 - self.owned.sum(0)
         self._needed = self._matrix(
             [column.needs for column in inputs] + [None] * (len(owners) - len(inputs))
         )

@@ -59,7 +59,11 @@ class Model:
                 f"Expected a log, not a {type(log).__name__}. Pass it through sikt.read_log first."
             )
         settings, total = self.network.settings, len(log)
-        tracker, feed, calibration = Tracker(log), Feed(settings, total), Calibration(self.network)
+        tracker, feed, calibration = (
+            Tracker(log),
+            Feed(settings, total),
+            Calibration(self.network, self.masks),
+        )
         held = total if keep else 0
         kept = Kept(
             np.empty((held, len(settings.inputs)), np.float32),
@@ -70,8 +74,7 @@ class Model:
         for rows, chunk in tracker.chunks():
             feed.remember(rows.start, chunk)
             inputs = feed.inputs(chunk)
-            hidden = self.network.hidden(self.encode(feed.batch(inputs, chunk.windows)))
-            p[rows] = calibration.run(hidden.numpy(), results[rows])
+            p[rows] = calibration.run(self.encode(feed.batch(inputs, chunk.windows)), results[rows])
             if keep:
                 kept.inputs[rows], kept.windows[rows] = inputs.numpy(), chunk.windows
                 kept.tries[rows] = chunk.values[:, COLUMN_AT["tries_share"]]

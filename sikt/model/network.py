@@ -21,6 +21,8 @@ class Settings:
     layers: int
     head: tuple[int, ...]
     calibrate: bool = True
+    intercept: float = 0.2
+    """Prior variance of the running calibration's intercept."""
     adapt: float = 0.0
     """Prior variance of each last-layer weight in the running calibration; 0 leaves them fixed."""
 
@@ -32,7 +34,8 @@ DEFAULT = Settings(
     width=6,
     layers=0,
     head=(128, 32),
-    adapt=0.003,
+    intercept=0.02,
+    adapt=0.06,
 )
 SETTINGS = {"default": DEFAULT, "paper": PAPER}
 

@@ -78,5 +78,7 @@ def answers_ahead(
     when = seconds(pd.Series([moment], dtype="datetime64[us]")) + days * 86_400
     numbered = tracker.numbered
     slots = numbered.s.slots(student), numbered.q.slots(question), numbered.k.slots(skill) * (skill >= 0)
-    chunk = tracker.feed(numbered.later(*(each[usable] for each in slots), when, np.full(usable.sum(), ASKED)))
+    chunk = tracker.feed(
+        numbered.later(*(each[usable] for each in slots), when, np.full(usable.sum(), ASKED))
+    )
     return Examples.of(feed.batch(feed.inputs(chunk), chunk.windows), future["is_right"].to_numpy()[usable])

@@ -31,7 +31,7 @@ def ablate_by_retraining(
     split, rng = split_students(log, seed), np.random.default_rng(seed)
     test = split == "test"
     examples = next_answers(log, settings, thinned(split == "train", _MOST_EXAMPLES, rng))
-    check = validation(log, split, scored.model.network, rng)
+    check = validation(log, split, settings, rng)
     masking = Ablator(scored, seed=seed)
     removals = list(dict.fromkeys([frozenset(), *rows.values()]))
     retrained = {}

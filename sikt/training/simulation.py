@@ -1,6 +1,6 @@
-"""Simulated tutor logs for pretraining: problems made of steps, where one slip carries into the next steps.
+"""Simulated logs for pretraining, of two kinds that real public logs have little of.
 
-Every setting is drawn at random per log, so that the network meets many tutors and not one.
+Every setting is drawn at random per log, so that the network meets many platforms and not one.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +10,68 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sikt.logs import Log, read_log
-from sikt.schema import SKILL_JOINER
+from sikt.schema import FIELDS, SKILL_JOINER
+
+_DAY = 86_400
+
+
+def _as_log(parts: list[tuple[Any, ...]], rng: np.random.Generator) -> Log:
+    """From runs of answers, each the six fields as arrays. Some platforms record no times."""
+    frame = pd.DataFrame(dict(zip(FIELDS, map(np.concatenate, zip(*parts, strict=True)), strict=True)))
+    frame = frame.astype({"stu_id": str, "q_id": str, "k_id": str, "is_right": int})
+    frame["ts"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(frame["ts"].round(), unit="s")
+    if rng.random() < 0.5:
+        frame = frame.drop(columns="use_time")
+    if rng.random() < 0.35:
+        frame = frame.sort_values("stu_id", kind="stable").drop(columns="ts")
+    return read_log(frame)
+
+
+def simulated_course(seed: int, answers: int = 15_000) -> Log:
+    """Lessons of separate questions: students learn and forget, and no answer leans on the one before."""
+    rng = np.random.default_rng([seed, 1])
+    students, skills, bank = (
+        int(np.exp(rng.uniform(*span))) for span in ((2.7, 5.3), (1.4, 3.5), (1.6, 4.2))
+    )
+    length, mixed, shared = rng.integers(4, 25), rng.uniform(0.1, 1), rng.random() < 0.5
+    lessons = int(np.clip(answers / students / length, 3, 150))
+    guess, memory, forgetting = (
+        rng.choice([0, 0, 0.1, 0.25]),
+        rng.choice([0, 0, 0.3, 1]),
+        rng.uniform(0, 0.04),
+    )
+    mood, wander, haste = rng.uniform(0, 0.3), rng.uniform(0, 0.15), rng.uniform(0, 0.25)
+    ease = rng.normal(0, rng.uniform(0.3, 1.3), (skills, bank)) + rng.normal(
+        0, rng.uniform(0.2, 0.8), (skills, 1)
+    )
+    slope = rng.lognormal(0, rng.uniform(0, 0.4), ease.shape)
+    ability = rng.normal(rng.uniform(-0.8, 1.2), rng.uniform(0.5, 1.3), students)
+    # Heavy tails: now and then a strong student has missed one topic altogether.
+    talent = rng.standard_t(3, (students, skills)) * rng.uniform(0.15, 0.7)
+    talent += rng.normal(0, rng.uniform(0, 0.5), (students, 3))[:, rng.integers(3, size=skills)]
+    growth, pace = rng.uniform(0.05, 0.5) * rng.lognormal(0, 0.4, students), rng.normal(0, 0.3, students)
+    practice, seen, day = np.zeros_like(talent), np.zeros((students, *ease.shape)), 0.0
+    parts = []
+    for lesson in range(lessons):
+        rest = rng.choice([1, 2, 4, 7])
+        day += rest
+        practice *= np.exp(-forgetting * rest)
+        ability += rng.normal(0, wander, students)
+        who, topic = np.flatnonzero(rng.random(students) < 0.9), lesson * skills // lessons
+        clock, today = day * _DAY + rng.uniform(0, 3600, len(who)), rng.normal(0, mood, len(who))
+        for _ in range(length):
+            draws = 1 if shared else len(who)
+            skill = np.where(rng.random(draws) < mixed, rng.integers(topic + 1, size=draws), topic) + 0 * who
+            item = rng.integers(bank, size=draws) + 0 * who
+            known = ability[who] + today + talent[who, skill] + growth[who] * np.log1p(practice[who, skill])
+            logit = slope[skill, item] * known + ease[skill, item] + memory * np.log1p(seen[who, skill, item])
+            right = (rng.logistic(size=len(who)) < logit) | (rng.random(len(who)) < guess)
+            practice[who, skill] += 1
+            seen[who, skill, item] += 1
+            duration = np.exp(3.3 + pace[who] - haste * logit + rng.normal(0, 0.5, len(who)))
+            clock = clock + duration + 5
+            parts.append((who, skill * bank + item, skill, duration, right, clock))
+    return _as_log(parts, rng)
 
 
 class _Problem(NamedTuple):
@@ -37,7 +98,7 @@ def _problem(
 
 
 def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
-    """A log of about this many answers from one simulated tutor."""
+    """Problems made of steps, where one slip carries into the next steps."""
     rng = np.random.default_rng(seed)
     students, units, per_unit = int(np.exp(rng.uniform(3.7, 5.9))), rng.integers(3, 12), rng.integers(3, 12)
     spread, carry, multi = rng.uniform(0.4, 1.4), rng.uniform(0.3, 1.8), rng.choice([0, 0, 0.2])
@@ -64,7 +125,7 @@ def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
         ]
         for turn in range(count):
             rests = rng.random(students) < (0.15 if turn else 1)
-            clock += rests * rng.exponential(2 * 86_400, students)
+            clock += rests * rng.exponential(2 * _DAY, students)
             mood = np.where(rests, rng.normal(0, mood_size, students), mood)
             active = (quits > unit) & (rng.random(students) < 0.85)
             dealt = np.full(students, turn) if variants == 1 else rng.integers(len(templates), size=students)
@@ -91,14 +152,5 @@ def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
                     clock[who] += duration + 5
                     names = [f"{unit}.{number}.{each}.{step}" for each in variant]
                     skill = np.full(len(who), SKILL_JOINER.join(map(str, used)))
-                    parts.append((who.astype(str), names, skill, duration, right.astype(int), clock[who]))
-    columns = ("stu_id", "q_id", "k_id", "use_time", "is_right", "ts")
-    frame = pd.DataFrame(
-        {name: np.concatenate(each) for name, each in zip(columns, zip(*parts, strict=True), strict=True)}
-    )
-    frame["ts"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(frame["ts"].round(), unit="s")
-    if rng.random() < 0.5:
-        frame = frame.drop(columns="use_time")
-    if rng.random() < 0.4:
-        frame = frame.sort_values("stu_id", kind="stable").drop(columns="ts")
-    return read_log(frame)
+                    parts.append((who, names, skill, duration, right, clock[who]))
+    return _as_log(parts, rng)

@@ -15,7 +15,7 @@ from sikt.baselines.running import RUNNING
 from sikt.evaluation import compare
 from sikt.logs import Log
 from sikt.model import Model, load_model
-from sikt.model.network import Network
+from sikt.model.network import Network, Settings
 from sikt.splits import split_students
 from sikt.training.examples import Examples, next_answers
 from sikt.training.fitting import Pool, fit_network
@@ -35,8 +35,8 @@ class Trained(NamedTuple):
     comparison: pd.DataFrame
 
 
-def validation(log: Log, split: NDArray[Any], network: Network, rng: np.random.Generator) -> Examples:
-    return next_answers(log, network.settings, thinned(split == "valid", _MOST_CHECKED, rng))
+def validation(log: Log, split: NDArray[Any], settings: Settings, rng: np.random.Generator) -> Examples:
+    return next_answers(log, settings, thinned(split == "valid", _MOST_CHECKED, rng))
 
 
 def fit_briefly(
@@ -86,7 +86,7 @@ def train(
     pools, checks = [], []
     for log, split in zip(logs, splits, strict=True):
         pools += mixture(log, split == "train", network.settings, rng, draws=15)
-        checks.append(validation(log, split, network, rng))
+        checks.append(validation(log, split, network.settings, rng))
     answers = sum(int((split == "train").sum()) for split in splits)
     curve = fit_briefly(
         network, pools, checks, answers, 3e-4 if fine_tune else 2e-3, epochs, on_epoch=on_epoch

@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sikt
+from sikt.features.tracker import CHUNK
+from tests.awkward import AWKWARD, answers
+from tests.core.logs import frames, quick
+
+
+def predictions(model, frame):
+    return model.score(sikt.read_log(frame), keep=False).p
+
+
+def test_sizes_of_the_shipped_models():
+    assert sikt.load_model("paper").parameters == 57_243
+    assert sikt.load_model("default").parameters < 150_000
+    assert [len(sikt.load_model(name).players) for name in ("paper", "default")] == [16, 17]
+
+
+@quick
+@given(frames(), st.floats(0, 1, exclude_max=True))
+def test_no_peeking_at_the_answer_itself_or_later_rows(model, frame, share):
+    log = sikt.read_log(frame)
+    at = int(share * len(log))
+    changed = log.frame.copy()
+    changed.loc[at:, "is_right"] = 1 - changed.loc[at:, "is_right"]
+    changed.loc[at:, "use_time"] = 7777.0
+    before = model.score(log).p[: at + 1]
+    np.testing.assert_array_equal(model.score(replace(log, frame=changed)).p[: at + 1], before)
+    np.testing.assert_allclose(model.score(log.take(np.arange(at + 1))).p, before, atol=1e-6)
+
+
+def test_appending_rows_changes_nothing_across_chunks():
+    frame, model = answers(40, 300, 12, size=2 * CHUNK + 700), sikt.load_model()
+    np.testing.assert_allclose(
+        predictions(model, frame[: CHUNK + 333]), predictions(model, frame)[: CHUNK + 333], atol=1e-6
+    )
+
+
+@quick
+@given(frames())
+def test_no_ids(model, frame):
+    def rename(name):
+        return "~~".join(f"n{999 - sum(map(ord, part))}{part[::-1]}" for part in name.split("~~"))
+
+    renamed = frame.assign(
+        **{c: frame[c].map(rename, na_action="ignore") for c in frame if c.endswith("_id")}
+    )
+    np.testing.assert_allclose(predictions(model, renamed), predictions(model, frame), atol=1e-6)
+
+
+def test_a_short_gap_does_not_give_away_the_duration(model):
+    frame = answers(students=1, size=60)
+    start = pd.Timestamp("2026-01-05")
+    early = frame.assign(ts=start + pd.to_timedelta(np.arange(60) * 4, "s"))
+    late = early.copy()
+    late.loc[59, "ts"] += pd.Timedelta(seconds=300)
+    assert predictions(model, late)[-1] == predictions(model, early)[-1]
+
+
+@pytest.mark.parametrize("name", [*AWKWARD, "week-long durations"])
+def test_awkward_logs_give_sane_numbers(model, name):
+    p = predictions(model, AWKWARD.get(name, answers().assign(use_time=[5, 604_800] * 120)))
+    assert ((p > 0) & (p < 1)).all()
+    if name.startswith("all "):
+        assert abs(p[-50:].mean() - (name == "all right")) < 0.1
+    elif len(p) > 1:
+        assert 0.4 < p.mean() < 0.7
+
+
+def test_strong_and_weak_students_are_told_apart(model):
+    frame = answers(size=600)
+    frame["is_right"] = np.select(
+        [frame.stu_id == "pupil0", frame.stu_id == "pupil1"], [1, 0], frame.is_right
+    )
+    late = model.predict(sikt.read_log(frame))[300:].groupby("stu_id").p_correct.mean()
+    assert late["pupil0"] > 0.85
+    assert late["pupil1"] < 0.2
+
+
+def test_scoring_wants_a_log():
+    with pytest.raises(sikt.SiktError, match="read_log"):
+        sikt.load_model().predict(answers())
