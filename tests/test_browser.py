@@ -42,6 +42,13 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+def wait_for(output, text):
+    deadline = time.monotonic() + PATIENCE / 1000
+    while text not in output.read_text():
+        assert time.monotonic() < deadline, output.read_text()
+        time.sleep(0.1)
+
+
 @pytest.fixture
 def server(browser, tmp_path):
     """The dashboard's address, and the file that its output goes to."""
@@ -49,18 +56,20 @@ def server(browser, tmp_path):
         port = free.getsockname()[1]
     output = tmp_path / "server.log"
     command = [sys.executable, Path(__file__).with_name("watched_server.py"), "run", APP]
-    with output.open("w") as sink:
+    with output.open("a") as sink:
         process = subprocess.Popen(
-            [*command, f"--server.port={port}", "--server.headless=true"],
+            [
+                *command,
+                f"--server.port={port}",
+                "--server.headless=true",
+                "--server.disconnectedSessionTTL=3",
+            ],
             stdout=sink,
             stderr=sink,
             cwd=tmp_path,
         )
     try:
-        deadline = time.monotonic() + PATIENCE / 1000
-        while f":{port}" not in output.read_text():
-            assert process.poll() is None and time.monotonic() < deadline, output.read_text()
-            time.sleep(0.1)
+        wait_for(output, f":{port}")
         yield f"http://{HOST}:{port}", output
     finally:
         process.kill()
@@ -175,3 +184,7 @@ def test_upload_teach_and_research_without_contacting_another_host(browser, serv
     assert {urlsplit(url).hostname for url in asked if not url.startswith(("data:", "blob:"))} == {HOST}
     assert set(re.findall(r"CONTACTED (\S+)", output.read_text())) <= {HOST, "localhost"}
     assert not re.search("Amara|bold|Traceback", " ".join(asked) + output.read_text())
+
+    output.write_text("")
+    page.close()
+    wait_for(output, "FREED marks.csv")

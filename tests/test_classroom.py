@@ -1,5 +1,8 @@
 """The teacher's computations, on the sample class and on logs small enough to work out by hand."""
 
+import re
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,3 +166,27 @@ def test_hiding_names_keeps_groupings_and_drops_whatever_could_name_someone():
     hidden = without_names(read_log(("NameA marks.csv", frame.to_csv(index=False).encode())))
     assert list(hidden.extra) == ["house"]
     assert "Name" not in hidden.frame.to_csv() and hidden.summary is None
+
+
+def test_hiding_names_blanks_them_in_questions_and_skills_and_changes_no_forecast():
+    frame = answers(
+        students=["Iris Valdane", "Will Ng", "Zed Abel"],
+        questions=["Is Iris tall?", "Is Will tall?", "What will happen?", "iris_valdane: Q. 1"],
+        skills=["Valdane's quiz", "Sums~~iris_valdane"],
+    )
+    scored = load_model().score(read_log(("iris_valdane.csv", frame.to_csv(index=False).encode())))
+    hidden = scored.with_log(without_names(scored.log))
+    text = hidden.log.frame.to_csv()
+    assert not re.search("[Ii]ris|[Vv]aldane|Will", text) and "What will happen?" in text
+    room = Classroom(scored)
+    assert len(room.cells) == 9
+    pd.testing.assert_frame_equal(room.with_names(hidden).cells, Classroom(hidden).cells, atol=1e-6)
+
+
+def test_ten_classes_at_once_get_the_forecasts_they_get_alone():
+    def cells(seed):
+        return Classroom(load_model().score(read_log(answers(size=2000, seed=seed)))).cells["p_correct"]
+
+    with ThreadPoolExecutor(10) as pool:
+        together = list(pool.map(cells, range(10)))
+    assert np.allclose(together, [cells(seed) for seed in range(10)], atol=1e-6)

@@ -13,7 +13,7 @@ from sikt.logs import read_log
 from sikt.model import load_model
 from sikt.paths import SAMPLES
 from sikt.reports import report
-from tests.awkward import AWKWARD, ODD_NAMES
+from tests.awkward import AWKWARD, ODD_NAMES, answers
 
 PUPILS = NAMES.split(", ")
 
@@ -67,3 +67,15 @@ def test_names_like_markup_stay_text():
     for page in (report(scored), report(scored, "<b>bold</b>")):
         assert "<b>bold" not in page
         assert all(name in html.unescape(page) for name in ODD_NAMES)
+
+
+def test_a_classmate_named_in_a_question_is_blanked_in_a_students_report():
+    frame = answers(["Iris Valdane", "Zed Abel"], ["How tall is Iris?", "How old is Zed?"], ["Valdane quiz"])
+    page = report(load_model().score(read_log(frame.assign(is_right=0))), "Zed Abel")
+    assert "How old is Zed?" in page and not re.search("Iris|Valdane", page)
+
+
+def test_a_report_as_of_an_earlier_day_uses_only_the_answers_until_then(scored):
+    page = report(scored, at="2026-10-01")
+    assert f"{(scored.log.frame['ts'] < '2026-10-01').sum():,} answers" in page and "on 1 Oct 2026" in page
+    assert "Equations" not in page

@@ -1,8 +1,11 @@
-"""Run `streamlit` with these arguments, printing every address that the process looks up or connects to."""
+"""Run `streamlit` with these arguments, printing every address that the process looks up or connects to,
+and every log that it frees."""
 
 import sys
 
 from streamlit.web.cli import main
+
+from sikt.logs import Log
 
 
 def watch(event, args):
@@ -12,5 +15,6 @@ def watch(event, args):
         print("CONTACTED", args[0], flush=True)
 
 
+Log.__del__ = lambda log: print("FREED", log.frame["source"].iloc[0], flush=True)
 sys.addaudithook(watch)
 main()

@@ -17,7 +17,7 @@ from sikt.classroom.progress import answer_table
 from sikt.classroom.questions import question_table
 from sikt.classroom.tallies import class_rates, positions_of
 from sikt.explanations import Attribution
-from sikt.forecasts import BANDS, Bands, explain_forecast, forecast
+from sikt.forecasts import BANDS, Bands, as_of, explain_forecast, forecast
 from sikt.logs.log import NO_SKILL
 from sikt.schema import HISTORY_LENGTH
 
@@ -30,13 +30,21 @@ MOST_PAIRS = 20_000
 _BANDED = ("cells", "skills", "students", "groups")
 
 
+def _relabel(labels: pd.Series, old: pd.Series, new: pd.Series) -> pd.Categorical:
+    """Translate `labels` by two categorical columns that correspond row for row."""
+    codes = np.empty(len(old.cat.categories), np.int32)
+    codes[old.cat.codes] = new.cat.codes
+    return pd.Categorical.from_codes(codes[labels.cat.codes], dtype=new.dtype)
+
+
 class Classroom:
     """Everything that the teaching pages and the reports show. Each table is worked out when first used."""
 
     def __init__(self, scored: Scored, bands: Bands | None = None, at: date | str | None = None) -> None:
-        self.scored, self.log = scored, scored.log
+        self.scored = as_of(scored, at)[0]
+        self.log = self.scored.log
         self.bands = bands or Bands()
-        self.at = None if at is None else pd.Timestamp(at)
+        self.at = at
 
     def with_bands(self, bands: Bands) -> Classroom:
         """The same class under other cuts, without forecasting again."""
@@ -44,6 +52,17 @@ class Classroom:
         other.bands = bands
         for name in _BANDED:
             vars(other).pop(name, None)
+        return other
+
+    def with_names(self, scored: Scored) -> Classroom:
+        """The same class under the labels of a `Scored.with_log`, without forecasting again."""
+        other = Classroom(scored, self.bands, self.at)
+        if "_forecast" in vars(self):
+            table = self._forecast
+            other._forecast = table.assign(
+                stu_id=_relabel(table["stu_id"], self.log.frame["stu_id"], other.log.frame["stu_id"]),
+                k_id=_relabel(table["k_id"], self.log.by_skill["skill"], other.log.by_skill["skill"]),
+            ).sort_values(["stu_id", "k_id"], ignore_index=True)
         return other
 
     @property

@@ -13,7 +13,7 @@ from markupsafe import Markup
 import sikt
 from sikt.charts.grid import grid_html, legend_html
 from sikt.classroom.progress import progress, surprises
-from sikt.classroom.pseudonyms import pseudonyms, without_names
+from sikt.classroom.pseudonyms import name_masker, pseudonyms, without_names
 from sikt.classroom.room import Classroom
 from sikt.errors import SiktError
 from sikt.evaluation import Verdict, evaluate
@@ -82,15 +82,17 @@ def _class(room: Classroom) -> dict[str, Any]:
 def _student(room: Classroom, student: str) -> dict[str, Any]:
     skills = room.skills_of(student)
     answers = room.answers_of(student)
+    mask = name_masker(room.log, keep=student)
     practice = [
         (
             skill,
-            forecast_sentences(room.why(student, skill.k_id), student, skill.k_id),
+            forecast_sentences(room.why(student, skill.k_id), student, mask(skill.k_id)),
         )
         for skill in room.practise_next(student).itertuples()
     ]
     return {
         "title": student,
+        "mask": mask,
         "answers": answers,
         "skills": skills,
         "practice": practice,

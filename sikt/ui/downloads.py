@@ -16,14 +16,19 @@ if TYPE_CHECKING:
 
 
 def download_table(
-    table: pd.DataFrame | Callable[[], pd.DataFrame], name: str, label: str = "Download", **options: Any
+    table: pd.DataFrame | Callable[[], pd.DataFrame],
+    name: str,
+    label: str = "Download",
+    model: str | None = None,
+    **options: Any,
 ) -> None:
     """Offer a table as `name`.csv, with the model, the version and `options` (the seed too) in every row.
 
+    `model` names the model if it is not the one in the sidebar.
     A function is called outside the page's run, so it cannot use `state` or draw anything.
     """
     record = {
-        "sikt_model": state.current_model().name,
+        "sikt_model": model or state.current_model().name,
         "sikt_version": sikt.__version__,
         "sikt_options": json.dumps(options, default=str, ensure_ascii=False),
     }

@@ -8,7 +8,7 @@ from sikt.charts.grid import GRID_CSS, grid_html, legend_html
 from sikt.classroom.room import Classroom
 from sikt.ui import state
 from sikt.ui.students import open_student
-from sikt.wording.classroom import as_of
+from sikt.wording.classroom import forecast_day
 
 STUDENTS_A_PAGE, SKILLS_A_PAGE = 40, 12
 BY_NEED, BY_NAME = "Most need first", "A to Z"
@@ -52,7 +52,9 @@ def show_grid(room: Classroom) -> None:
         )
         students = _find(list(room.students.index), "student", STUDENTS_A_PAGE, order)
         skills = _find(list(room.skills.index), "skill", SKILLS_A_PAGE, order)
-    st.caption(f"The chance of getting a new question right {as_of(room)}. Click any square to see why.")
+    st.caption(
+        f"The chance of getting a new question right {forecast_day(room)}. Click any square to see why."
+    )
     if not students or not skills:
         st.caption("Nothing matches that search.")
         return

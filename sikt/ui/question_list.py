@@ -1,5 +1,7 @@
 """The Questions page's table."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -26,7 +28,7 @@ def show_questions(questions: pd.DataFrame) -> None:
         k_id=as_text(shown["k_id"]).map(skill_names, na_action="ignore"),
         check_key=shown["check_key"].map({True: "Check the key", False: None}),
     )
-    share = {"format": "percent", "step": 0.01}
+    share: dict[str, Any] = {"format": "percent", "step": 0.01}
     columns = {
         "q_id": "Question",
         "k_id": "Skill",

@@ -20,12 +20,15 @@ MOST_ROWS = 1_048_575
 def current_room(scored: Scored) -> Classroom:
     """The class under this visitor's settings."""
     visit = state.visit()
-    rooms = state.memo(
-        ("room", visit.forecast_day), lambda: [Classroom(scored, visit.bands, visit.forecast_day)]
-    )
-    if rooms[0].bands != (bands := visit.bands or Bands()):
-        rooms[0] = rooms[0].with_bands(bands)
-    return rooms[0]
+    room, bands = visit.room, visit.bands or Bands()
+    if room is None or room.at != visit.forecast_day:
+        room = Classroom(scored, bands, visit.forecast_day)
+    if room.scored is not scored:
+        room = room.with_names(scored)
+    if room.bands != bands:
+        room = room.with_bands(bands)
+    visit.room = room
+    return room
 
 
 def forecast_room(scored: Scored) -> Classroom:

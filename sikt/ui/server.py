@@ -1,16 +1,20 @@
 """What the server does between visits: warm up, and give memory back."""
 
 import asyncio
+import ctypes
 import gc
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from streamlit import runtime
+from streamlit.runtime.app_session import AppSession
+from streamlit.runtime.state import SessionState
 
 from sikt.paths import SAMPLES
 
-SWEEP_SECONDS = 10
+SWEEP_SECONDS = 2
 
 
 @asynccontextmanager
@@ -31,12 +35,31 @@ def _warm_up() -> None:
 
 
 async def _sweep() -> None:
-    """Free the data of visitors who have left."""
-    known: set[str] = set()
+    """Free the data of visitors who have left. Streamlit would keep it until others come and go."""
+    known: dict[str, AppSession] = {}
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        # Streamlit drops expired sessions only when their store is read, and has no public way to read it.
-        present = {info.session.id for info in runtime.get_instance()._session_mgr.list_sessions()}
-        if known - present:
-            gc.collect()
+        # Connected sessions, and those that may still reconnect. There is no public way to list them.
+        present = {
+            info.session.id: info.session for info in runtime.get_instance()._session_mgr.list_sessions()
+        }
+        gone = known.keys() - present.keys()
+        for session_id in gone:
+            _empty(known[session_id])
         known = present
+        if gone:
+            await asyncio.to_thread(_return_memory)
+
+
+def _empty(session: AppSession) -> None:
+    """Drop the uploads, the state, and the callbacks that refer to it: the session itself can linger."""
+    session.shutdown()
+    session._session_state = SessionState()
+    session._fragment_storage.clear()
+
+
+def _return_memory() -> None:
+    gc.collect()
+    # glibc keeps freed memory for the process unless asked.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -85,7 +85,10 @@ def current_evaluation(scored: Scored) -> Evaluation:
     """The comparison with simple baselines behind the verdict, computed once."""
     from sikt.evaluation import evaluate
 
-    return state.memo("evaluation", lambda: evaluate(scored))
+    visit = state.visit()
+    if visit.evaluation is None:
+        visit.evaluation = evaluate(scored)
+    return visit.evaluation
 
 
 def _sidebar() -> None:

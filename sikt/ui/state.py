@@ -12,6 +12,8 @@ import streamlit as st
 from sikt.ui.widgets import progress
 
 if TYPE_CHECKING:
+    from sikt.classroom.room import Classroom
+    from sikt.evaluation import Evaluation
     from sikt.forecasts import Bands
     from sikt.logs import Log
     from sikt.model import Model, Scored
@@ -37,10 +39,15 @@ class Visit:
     bands: Bands | None = None
     forecast_day: date | None = None
     scored: Scored | None = None
+    nameless: Scored | None = None
+    # These two are slow to make, so they outlast Hide names; the memo does not.
+    evaluation: Evaluation | None = None
+    room: Classroom | None = None
     memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def forget_results(self) -> None:
-        self.scored, self.memo = None, {}
+        self.scored = self.nameless = self.evaluation = self.room = None
+        self.memo = {}
 
 
 def visit() -> Visit:
@@ -108,9 +115,10 @@ def current_scored() -> Scored | None:
     if state.scored is None:
         with progress("Reading the answers in order") as advance:
             state.scored = current_model().score(state.log, progress=advance)
-    scored = state.scored
     if not state.hide_names:
-        return scored
-    from sikt.classroom.pseudonyms import without_names
+        return state.scored
+    if state.nameless is None:
+        from sikt.classroom.pseudonyms import without_names
 
-    return memo("without names", lambda: scored.with_log(without_names(scored.log)))
+        state.nameless = state.scored.with_log(without_names(state.log))
+    return state.nameless

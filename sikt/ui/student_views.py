@@ -1,5 +1,7 @@
 """The three tabs of the Student page."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -9,7 +11,7 @@ from sikt.classroom.progress import progress, surprises
 from sikt.classroom.room import Classroom
 from sikt.classroom.tallies import positions_of
 from sikt.explanations import Attribution, attribute
-from sikt.forecasts import what_if
+from sikt.forecasts import Difficulty, what_if
 from sikt.ui import state
 from sikt.ui.answers import show_answers
 from sikt.ui.widgets import literal, show_chart
@@ -19,7 +21,7 @@ from sikt.wording.numbers import count, percent, points
 from sikt.wording.reasons import answer_sentences, forecast_sentences
 
 MOST_PILLS, MOST_BARS, MOST_IMAGINED = 12, 15, 10
-DIFFICULTIES = ("easier", "typical", "harder")
+DIFFICULTIES: tuple[Difficulty, ...] = ("easier", "typical", "harder")
 SURPRISING, ALL = "Surprising", "All"
 
 
@@ -99,12 +101,13 @@ def _pick_skill(skills: pd.DataFrame, every_skill: list[str]) -> str:
     visit = state.visit()
     # Streamlit remembers a choice by its label, and these labels change with the student and the model.
     key = f"skill {hash(tuple(labels.values()))}"
-    st.session_state[key] = skill = visit.skill if visit.skill in labels else next(iter(labels))
+    skill = str(visit.skill if visit.skill in labels else next(iter(labels)))
+    st.session_state[key] = skill
 
     def remember() -> None:
         visit.skill = st.session_state[key]
 
-    options = {"key": key, "on_change": remember, "label_visibility": "collapsed"}
+    options: dict[str, Any] = {"key": key, "on_change": remember, "label_visibility": "collapsed"}
     if len(labels) <= MOST_PILLS and max(map(len, labels.values())) < 60:
         st.pills("Skill", labels, format_func=lambda name: literal(labels[name]), required=True, **options)
     else:

@@ -104,9 +104,9 @@ def some_of(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def as_of(room: Classroom) -> str:
+def forecast_day(room: Classroom) -> str:
     """When the forecast is for."""
     last = room.log.frame["ts"].max()
     if room.at is None and pd.isna(last):
         return "after the last answer"
-    return f"on {day(last + pd.Timedelta(days=1) if room.at is None else room.at)}"
+    return f"on {day(last + pd.Timedelta(days=1) if room.at is None else pd.Timestamp(room.at))}"
