@@ -71,7 +71,7 @@ class Classroom:
 
     @cached_property
     def _forecast(self) -> pd.DataFrame:
-        return forecast(self.scored, at=self.at, practised_only=self.n_pairs > MOST_PAIRS)
+        return forecast(self.scored, at=self.at, least_answers=int(self.n_pairs > MOST_PAIRS))
 
     @cached_property
     def class_rate(self) -> NDArray[np.float64]:

@@ -77,7 +77,7 @@ def report_button(room: Classroom, student: str | None = None) -> None:
 def forecast_button(room: Classroom) -> None:
     practised_only = room.n_pairs > MOST_ROWS
     download_table(
-        lambda: forecast(room.scored, at=room.at, practised_only=practised_only, bands=room.bands),
+        lambda: forecast(room.scored, at=room.at, least_answers=int(practised_only), bands=room.bands),
         "forecasts",
         "Spreadsheet",
         at=room.at,
