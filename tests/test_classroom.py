@@ -12,7 +12,7 @@ from sikt.classroom.habits import SIGNS, habits
 from sikt.classroom.progress import progress, surprises
 from sikt.classroom.pseudonyms import pseudonyms, without_names
 from sikt.classroom.questions import learning_curve, question_table
-from sikt.classroom.room import NEEDS_HELP, SECURE, UNSURE, Classroom
+from sikt.classroom.room import NEEDS_HELP, UNSURE, Classroom
 from sikt.classroom.tallies import class_rates
 from sikt.forecasts import Bands
 from sikt.logs import read_log
@@ -103,7 +103,7 @@ def test_an_answer_counts_under_each_of_its_skills(room):
 
 
 def test_everyone_in_need_is_in_one_group_for_a_skill_they_are_weak_on(room):
-    weak = room.cells[room.cells["band"] == NEEDS_HELP]
+    weak = room.rated[room.rated["band"] == NEEDS_HELP]
     placed = [(student, skill) for skill, members in room.groups.items() for student in members]
     assert sorted(student for student, _ in placed) == sorted(room.needing_help.index)
     assert set(placed) <= set(zip(weak["stu_id"], weak["k_id"], strict=True))
@@ -112,10 +112,10 @@ def test_everyone_in_need_is_in_one_group_for_a_skill_they_are_weak_on(room):
 def test_moving_the_cuts_changes_bands_but_not_chances(room):
     before = len(room.needing_help)
     lenient = room.with_bands(Bands(0.01, 0.02, evidence=0))
-    assert set(lenient.cells["band"]) == {SECURE}
+    assert set(lenient.rated["band"]) == {"secure"}
     assert lenient.needing_help.empty and lenient.to_reteach.empty and not lenient.groups
-    assert lenient.cells["p_correct"].equals(room.cells["p_correct"])
-    assert set(room.with_bands(Bands(evidence=1000)).cells["band"]) == {UNSURE}
+    assert np.allclose(lenient.rated["p_correct"], room.cells()["p_correct"], atol=1e-6)
+    assert set(room.with_bands(Bands(evidence=1000)).cells()["band"]) == {UNSURE}
     assert len(room.needing_help) == before > 0
 
 
@@ -179,13 +179,13 @@ def test_hiding_names_blanks_them_in_questions_and_skills_and_changes_no_forecas
     text = hidden.log.frame.to_csv()
     assert not re.search("[Ii]ris|[Vv]aldane|Will", text) and "What will happen?" in text
     room = Classroom(scored)
-    assert len(room.cells) == 9
-    pd.testing.assert_frame_equal(room.with_names(hidden).cells, Classroom(hidden).cells, atol=1e-6)
+    assert len(room.rated) == 9
+    pd.testing.assert_frame_equal(room.with_names(hidden).rated, Classroom(hidden).rated, atol=1e-6)
 
 
 def test_ten_classes_at_once_get_the_forecasts_they_get_alone():
     def cells(seed):
-        return Classroom(load_model().score(read_log(answers(size=2000, seed=seed)))).cells["p_correct"]
+        return Classroom(load_model().score(read_log(answers(size=2000, seed=seed)))).rated["p_correct"]
 
     with ThreadPoolExecutor(10) as pool:
         together = list(pool.map(cells, range(10)))

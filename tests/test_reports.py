@@ -30,7 +30,7 @@ def named_in(page):
 def test_the_class_report_has_every_forecast_and_needs_nothing_else(scored):
     page = report(scored)
     shown = sorted(float(number) for number in re.findall(r'so far\.">([\d.]+)%</td>', page))
-    assert shown == pytest.approx(sorted(100 * Classroom(scored).cells["p_correct"]), abs=0.5)
+    assert shown == pytest.approx(sorted(100 * Classroom(scored).cells()["p_correct"]), abs=0.5)
     assert named_in(page) == PUPILS and WRONG_KEY in page
     assert not re.search(r"<script|<link|<img|https?:|url\(", page)
 

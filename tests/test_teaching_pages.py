@@ -6,6 +6,7 @@ import pytest
 
 from sample_data.make_class import NAMES, WRONG_KEY
 from sikt.classroom.pseudonyms import pseudonyms
+from sikt.classroom.room import Classroom
 from sikt.forecasts import forecast, what_if
 from sikt.logs import read_log
 from sikt.model import load_model
@@ -113,3 +114,10 @@ def test_a_large_class_is_sent_a_page_at_a_time_and_can_be_searched():
     assert everything_sent(app).count("<td") == 40 * 12
     app.text_input[0].set_value("PUPIL299").run()
     assert everything_sent(app).count("<td") == 12 and "pupil299" in everything_sent(app)
+
+
+def test_everyone_in_need_is_listed_on_request(log):
+    app = open_page("class", log)
+    assert not app.dataframe
+    table = app.button(key="all in need").click().run().dataframe[0].value
+    assert list(table["Student"]) == list(Classroom(load_model().score(log)).needing_help.index)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
+from sikt.charts.axes import rows_axis
 from sikt.charts.theme import FAINT, GREY, LOWERS, RAISES, figure
 from sikt.wording.numbers import count, input_label, input_value, percent, points
 
@@ -123,14 +124,7 @@ def waterfall(attribution: Attribution, row: int = 0, top: int = 9, paper_names:
             "tickformat": ".0%",
             "range": [path.min() - room, path.max() + room],
         },
-        yaxis={
-            "tickvals": list(range(len(labels))),
-            "ticktext": labels,
-            "range": [len(labels) - 0.5, -0.5],
-            "showgrid": False,
-            "zeroline": False,
-            "automargin": True,
-        },
+        yaxis=rows_axis(labels),
     )
 
 

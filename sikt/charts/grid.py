@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from sikt.charts.theme import BLUE, ORANGE
+from sikt.classroom.room import Classroom
 from sikt.forecasts import BANDS, Bands
 from sikt.wording.numbers import percent, percent_among
 
@@ -62,14 +61,13 @@ def legend_html(bands: Bands) -> str:
     return f'<div class="legend">{"".join(keys)}</div>'
 
 
-def grid_html(cells: pd.DataFrame, students: Sequence[str], skills: Sequence[str], bands: Bands) -> str:
-    """The forecast of these students (rows) on these skills (columns). A pair without one shows a dot."""
-    shown = cells[cells["stu_id"].isin(students) & cells["k_id"].isin(skills)]
-    drawn = {(cell.stu_id, cell.k_id): _cell(cell, bands) for cell in shown.itertuples()}
-    untried = '<td class="unsure" title="Not tried yet">·</td>'
+def grid_html(room: Classroom, students: Sequence[str], skills: Sequence[str]) -> str:
+    """The forecast of these students (rows) on these skills (columns)."""
+    cells = room.cells(students, skills).itertuples()
+    drawn = {(cell.stu_id, cell.k_id): _cell(cell, room.bands) for cell in cells}
     head = "".join(_heading(skill, "col") for skill in skills)
     rows = "".join(
-        f"<tr>{_heading(student, 'row')}{''.join(drawn.get((student, k), untried) for k in skills)}</tr>"
+        f"<tr>{_heading(student, 'row')}{''.join(drawn[student, k] for k in skills)}</tr>"
         for student in students
     )
     return (

@@ -3,6 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from sikt.charts.axes import rows_axis
 from sikt.charts.grid import BAND_STYLES
 from sikt.charts.theme import BLUE, GREY, ORANGE, PERCENT_AXIS, figure, plain
 from sikt.wording.numbers import duration
@@ -49,14 +50,7 @@ def skills_chart(skills: pd.DataFrame) -> go.Figure:
         height=110 + 30 * len(rows),
         barmode="overlay",
         xaxis={"tickformat": ".0%", "range": [0, 1.02], "showgrid": True, "fixedrange": True},
-        yaxis={
-            "tickvals": rows.index,
-            "ticktext": labels,
-            "range": [len(rows) - 0.5, -0.5],
-            "showgrid": False,
-            "zeroline": False,
-            "fixedrange": True,
-        },
+        yaxis=rows_axis(labels),
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from sikt.classroom.habits import habits
 from sikt.classroom.progress import answer_table
 from sikt.classroom.questions import question_table
-from sikt.classroom.tallies import class_rates, positions_of
+from sikt.classroom.tallies import class_rates, mean_by, positions_of
 from sikt.explanations import Attribution
 from sikt.forecasts import BANDS, Bands, as_of, explain_forecast, forecast
 from sikt.logs.log import NO_SKILL
@@ -24,10 +25,8 @@ from sikt.schema import HISTORY_LENGTH
 if TYPE_CHECKING:
     from sikt.model import Scored
 
-NEEDS_HELP, DEVELOPING, SECURE, UNSURE = BANDS
-# Past this many pairs of a student and a skill, only the practised ones are forecast up front.
-MOST_PAIRS = 20_000
-_BANDED = ("cells", "skills", "students", "groups")
+NEEDS_HELP, UNSURE = BANDS[0], BANDS[-1]
+_BANDED = ("rated", "skills", "students", "groups")
 
 
 def _relabel(labels: pd.Series, old: pd.Series, new: pd.Series) -> pd.Categorical:
@@ -47,10 +46,11 @@ class Classroom:
         self.at = at
 
     def with_bands(self, bands: Bands) -> Classroom:
-        """The same class under other cuts, without forecasting again."""
+        """The same class under other cuts, reusing the forecast where it can."""
         other = copy.copy(self)
         other.bands = bands
-        for name in _BANDED:
+        stale = (*_BANDED, "_forecast") if bands.evidence < self.bands.evidence else _BANDED
+        for name in stale:
             vars(other).pop(name, None)
         return other
 
@@ -65,13 +65,10 @@ class Classroom:
             ).sort_values(["stu_id", "k_id"], ignore_index=True)
         return other
 
-    @property
-    def n_pairs(self) -> int:
-        return len(self.log.frame["stu_id"].cat.categories) * len(self.log.by_skill["skill"].cat.categories)
-
     @cached_property
     def _forecast(self) -> pd.DataFrame:
-        return forecast(self.scored, at=self.at, least_answers=int(self.n_pairs > MOST_PAIRS))
+        # In a large log most pairs have too few answers to rate; `cells` forecasts those when they are shown.
+        return forecast(self.scored, self.at, least_answers=self.bands.evidence)
 
     @cached_property
     def class_rate(self) -> NDArray[np.float64]:
@@ -85,27 +82,40 @@ class Classroom:
     def questions(self) -> pd.DataFrame:
         return question_table(self.log)
 
+    def cells(
+        self, students: Iterable[str] | None = None, skills: Iterable[str] | None = None
+    ) -> pd.DataFrame:
+        """The forecast for these students on these skills, with enough evidence or not."""
+        return forecast(self.scored, self.at, students=students, skills=skills, bands=self.bands)
+
     @cached_property
-    def cells(self) -> pd.DataFrame:
-        """The forecast: `stu_id`, `k_id`, `p_correct`, `n_answers`, `n_right` and `band`."""
-        table = self._forecast
+    def rated(self) -> pd.DataFrame:
+        """Those of all `cells` that have enough evidence for a band."""
+        table = self._forecast[self._forecast["n_answers"] >= self.bands.evidence]
         return table.assign(band=self.bands.of(table["p_correct"], table["n_answers"]))
 
     @cached_property
     def skills(self) -> pd.DataFrame:
-        """One row per skill, with its number of students in each band; the most in need of help first.
+        """One row per skill, the one with most students in need of help first.
 
-        `class_p` is the mean chance of the students who have practised it, and `class_rate` its share right.
+        `class_rate` is its share of right answers, and `class_p` the mean chance of its `n_rated` students,
+        or `class_rate` while it has none.
         """
-        cells = self.cells[self.cells["n_answers"] > 0]
-        by_skill = cells.groupby("k_id")
-        table = cells.groupby(["k_id", "band"]).size().unstack(fill_value=0)
-        table = table.set_axis(list(table.columns), axis="columns").reindex(columns=BANDS, fill_value=0)
-        table["n_rated"] = table[[NEEDS_HELP, DEVELOPING, SECURE]].sum(axis="columns")
-        table["class_p"] = by_skill["p_correct"].mean()
-        table["class_rate"] = by_skill["n_right"].sum() / by_skill["n_answers"].sum()
-        table.index = table.index.astype("str")
-        return table.sort_values([NEEDS_HELP, "class_p"], ascending=[False, True], kind="stable")
+        answers, rated = self.log.by_skill, self.rated
+        names = answers["skill"].cat.categories
+        size, skill = len(names), rated["k_id"].cat.codes.to_numpy()
+        rate = mean_by(answers["skill"].cat.codes.to_numpy(), self.scored.y[answers["position"]], size)
+        n_rated = np.bincount(skill, minlength=size)
+        table = pd.DataFrame(
+            {
+                "n_weak": np.bincount(skill[rated["band"] == NEEDS_HELP], minlength=size),
+                "n_rated": n_rated,
+                "class_p": np.where(n_rated, mean_by(skill, rated["p_correct"].to_numpy(), size), rate),
+                "class_rate": rate,
+            },
+            names.rename("k_id"),
+        )
+        return table.iloc[np.lexsort((table["class_p"], n_rated == 0, -table["n_weak"]))]
 
     @cached_property
     def students(self) -> pd.DataFrame:
@@ -113,7 +123,7 @@ class Classroom:
 
         `need` adds up how far each such skill is below the needs-help cut.
         """
-        rated = self.cells[self.cells["band"] != UNSURE]
+        rated = self.rated
         each = rated.assign(
             need=(self.bands.low - rated["p_correct"]).clip(lower=0), weak=rated["band"] == NEEDS_HELP
         ).groupby("stu_id")
@@ -140,7 +150,7 @@ class Classroom:
     def to_reteach(self) -> pd.DataFrame:
         """The rows of `skills` on which at least a fifth of the rated students need help."""
         skills = self.skills
-        return skills[(skills[NEEDS_HELP] > 0) & (skills[NEEDS_HELP] >= skills["n_rated"] / 5)]
+        return skills[(skills["n_weak"] > 0) & (skills["n_weak"] >= skills["n_rated"] / 5)]
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
@@ -149,7 +159,7 @@ class Classroom:
         A student goes to the weak skill on which they are furthest behind the class, unless they would be
         alone there and another of their weak skills has a group.
         """
-        weak = self.cells[self.cells["band"] == NEEDS_HELP]
+        weak = self.rated[self.rated["band"] == NEEDS_HELP]
         behind = weak["p_correct"] - self.skills["class_p"].reindex(weak["k_id"]).to_numpy()
         weak = weak.iloc[behind.argsort(kind="stable")]
         sizes = weak.drop_duplicates("stu_id")["k_id"].value_counts()
@@ -160,7 +170,7 @@ class Classroom:
 
     def skills_of(self, student: str) -> pd.DataFrame:
         """A student's `cells` beside the class's figures: the weakest first, the uncertain last."""
-        own = self.cells[self.cells["stu_id"] == student].astype({"stu_id": "str", "k_id": "str"})
+        own = self.cells([student]).astype({"stu_id": "str", "k_id": "str"})
         own = own.join(self.skills[["class_p", "class_rate"]], on="k_id")
         order = np.lexsort((own["p_correct"], own["n_answers"] == 0, own["band"] == UNSURE))
         return own.iloc[order].reset_index(drop=True)

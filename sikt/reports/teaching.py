@@ -69,7 +69,7 @@ def _class(room: Classroom) -> dict[str, Any]:
     return {
         "title": "Class report",
         "grids": [
-            Markup(grid_html(room.cells, students, skills[start : start + SKILLS_A_TABLE], room.bands))
+            Markup(grid_html(room, students, skills[start : start + SKILLS_A_TABLE]))
             for start in range(0, len(skills), SKILLS_A_TABLE)
         ],
         "grid_size": (len(students), len(skills)),
@@ -84,10 +84,7 @@ def _student(room: Classroom, student: str) -> dict[str, Any]:
     answers = room.answers_of(student)
     mask = name_masker(room.log, keep=student)
     practice = [
-        (
-            skill,
-            forecast_sentences(room.why(student, skill.k_id), student, mask(skill.k_id)),
-        )
+        (skill, forecast_sentences(room.why(student, skill.k_id), student, mask(skill.k_id)))
         for skill in room.practise_next(student).itertuples()
     ]
     return {

@@ -1,11 +1,12 @@
 """The lists on the Class page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 import streamlit as st
 
 from sikt.classroom.room import Classroom
+from sikt.ui import state
 from sikt.ui.students import open_student
 from sikt.ui.widgets import literal
 from sikt.wording import classroom as words
@@ -33,16 +34,12 @@ def who_needs_help(room: Classroom) -> None:
             ):
                 open_student(row.Index, row.k_id)
     if len(needy) > FIRST:
-        more = st.expander(
-            f"All {len(needy):,} who need help", key="all_in_need", on_change="rerun", type="compact"
+        _see_all(
+            f"All {len(needy):,} who need help",
+            "in need",
+            ["Student", "Why"],
+            ((row.Index, words.need_reason(row, room.bands)) for row in needy.itertuples()),
         )
-        if more.open:
-            with more:
-                _students(
-                    [(row.Index, words.need_reason(row, room.bands)) for row in needy.itertuples()],
-                    ["Why"],
-                    "in_need",
-                )
 
 
 def skills_to_reteach(room: Classroom) -> None:
@@ -54,7 +51,9 @@ def skills_to_reteach(room: Classroom) -> None:
             st.markdown(f"**{literal(skill_name(name))}**  \n{words.reteach_reason(skill)}")
         if skills.empty:
             st.markdown("No skill stands out.")
-        _rest([(name, words.reteach_reason(skill)) for name, skill in skills.iterrows()], ["Skill", "Why"])
+        if len(skills) > LISTED:
+            rows = ((name, words.reteach_reason(skill)) for name, skill in skills.iterrows())
+            _see_all(f"See all {len(skills):,}", "reteach", ["Skill", "Why"], rows)
 
 
 def suggested_groups(room: Classroom) -> None:
@@ -68,12 +67,13 @@ def suggested_groups(room: Classroom) -> None:
             st.markdown(f"**{literal(skill_name(skill))}** :gray[· {size}]  \n{names}")
         if not groups:
             st.markdown("No groups are needed.")
-        cut = any(len(members) > NAMES_IN_A_GROUP for _, members in groups)
-        _rest([(skill, ", ".join(members)) for skill, members in groups], ["Skill", "Students"], cut)
+        if len(groups) > LISTED or any(len(members) > NAMES_IN_A_GROUP for _, members in groups):
+            rows = ((student, skill) for skill, members in groups for student in members)
+            _see_all("See every group", "groups", ["Student", "Group"], rows)
 
 
 def keep_an_eye_on(room: Classroom) -> None:
-    signs = words.signs(room.habits)
+    signs = state.memo("signs", lambda: words.signs(room.habits))
     with st.card(
         "Keep an eye on", icon=":material/visibility:", caption="Changes in how students are working."
     ):
@@ -88,24 +88,28 @@ def keep_an_eye_on(room: Classroom) -> None:
         if room.habits["last_answer"].isna().all():
             st.caption("The log has no dates, so it cannot show who has gone quiet.")
         if len(signs) > LISTED:
-            with st.popover(f"See all {len(signs):,}", type="tertiary"), st.container(width=700):
-                rows = [(student, words.SIGN_LABELS[sign], note) for student, sign, note in signs]
-                _students(rows, ["Sign", "Why"], "signs")
+            rows = ((student, words.SIGN_LABELS[sign], note) for student, sign, note in signs)
+            _see_all(f"See all {len(signs):,}", "signs", ["Student", "Sign", "Why"], rows)
 
 
 def sign_badge(sign: str) -> str:
     return f":{SIGN_COLOURS[sign]}-badge[{words.SIGN_LABELS[sign]}]"
 
 
-def _rest(rows: Sequence[tuple[str, str]], columns: list[str], cut: bool = False) -> None:
-    if cut or len(rows) > LISTED:
-        with st.popover(f"See all {len(rows):,}", type="tertiary"):
-            st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True, width=700)
+def _see_all(label: str, key: str, columns: list[str], rows: Iterable[tuple[str, ...]]) -> None:
+    """A button for the whole list. If its first column is students, a click opens one."""
+    if not st.button(label, key=f"all {key}", type="tertiary", icon=":material/list:"):
+        return
+    table = pd.DataFrame(rows, columns=columns)
 
+    @st.dialog(label, width="large")
+    def show() -> None:
+        if columns[0] != "Student":
+            st.dataframe(table, hide_index=True)
+            return
+        st.caption("Click a student to open their page.")
+        picked = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-cell")
+        for row, _ in picked["selection"]["cells"]:
+            open_student(table["Student"][row])
 
-def _students(rows: Sequence[tuple[str, ...]], columns: list[str], key: str) -> None:
-    """A table of students that opens the one clicked."""
-    table = pd.DataFrame(rows, columns=["Student", *columns])
-    picked = st.dataframe(table, hide_index=True, key=key, on_select="rerun", selection_mode="single-cell")
-    for row, _ in picked["selection"]["cells"]:
-        open_student(rows[row][0])
+    show()

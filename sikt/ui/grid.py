@@ -64,7 +64,7 @@ def show_grid(room: Classroom) -> None:
             _page(students, "Students", STUDENTS_A_PAGE),
             _page(skills, "Skills", SKILLS_A_PAGE),
         )
-    squares = grid_html(room.cells, students, skills, room.bands)
+    squares = grid_html(room, students, skills)
     markup = f'{legend_html(room.bands)}<div class="frame">{squares}</div>'
     with table:
         grid = st.components.v2.component(

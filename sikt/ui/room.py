@@ -1,5 +1,6 @@
 """The class that the teaching pages show, its settings and its downloads."""
 
+from dataclasses import asdict
 from datetime import date, timedelta
 
 import pandas as pd
@@ -13,7 +14,7 @@ from sikt.ui import state
 from sikt.ui.downloads import download_file, download_table
 from sikt.ui.shell import current_evaluation
 
-# Past this many pairs of a student and a skill, a spreadsheet program could not open them all.
+# Past this many pairs of a student and a skill, more than a spreadsheet holds, untried ones are left out.
 MOST_ROWS = 1_048_575
 
 
@@ -75,12 +76,12 @@ def report_button(room: Classroom, student: str | None = None) -> None:
 
 
 def forecast_button(room: Classroom) -> None:
-    practised_only = room.n_pairs > MOST_ROWS
+    least = int(len(room.students) * len(room.skills) > MOST_ROWS)
     download_table(
-        lambda: forecast(room.scored, at=room.at, least_answers=int(practised_only), bands=room.bands),
+        lambda: forecast(room.scored, room.at, least_answers=least, bands=room.bands),
         "forecasts",
         "Spreadsheet",
         at=room.at,
-        bands=room.bands,
-        practised_only=practised_only,
+        bands=asdict(room.bands),
+        least_answers=least,
     )

@@ -27,7 +27,7 @@ SURPRISING, ALL = "Surprising", "All"
 
 def skills_tab(room: Classroom, student: str) -> None:
     skills = room.skills_of(student)
-    skill = _pick_skill(skills, list(room.skills.index))
+    skill = _pick_skill(skills)
     with st.card(f"Why this chance on {literal(skill_name(skill))}?"):
         why = state.memo(
             ("why", student, skill, room.at),
@@ -49,8 +49,7 @@ def skills_tab(room: Classroom, student: str) -> None:
 
 
 def progress_tab(room: Classroom, student: str) -> None:
-    skills = room.skills_of(student)
-    practised = sorted(skills.loc[skills["n_answers"] > 0, "k_id"])
+    practised = sorted(room.cells([student]).loc[lambda cells: cells["n_answers"] > 0, "k_id"])
     skill = st.selectbox("Skill", practised, index=None, placeholder="All skills", width=320)
     curve = progress(room.answers_of(student, skill), room.class_rate)
     show_chart(progress_chart(curve, student), "progress")
@@ -93,11 +92,9 @@ def answers_tab(room: Classroom, student: str) -> None:
                     show_answers(room.scored, rows.index[::-1])
 
 
-def _pick_skill(skills: pd.DataFrame, every_skill: list[str]) -> str:
+def _pick_skill(skills: pd.DataFrame) -> str:
     """The skill asked for from the Class page, else the one last chosen, else the weakest."""
-    chances = dict(zip(skills["k_id"], skills["p_correct"].map(percent), strict=True))
-    labels = {name: f"{skill_name(name)} · {chance}" for name, chance in chances.items()}
-    labels |= {name: f"{name} · not tried yet" for name in every_skill if name not in labels}
+    labels = {row.k_id: f"{skill_name(row.k_id)} · {percent(row.p_correct)}" for row in skills.itertuples()}
     visit = state.visit()
     # Streamlit remembers a choice by its label, and these labels change with the student and the model.
     key = f"skill {hash(tuple(labels.values()))}"

@@ -1,12 +1,13 @@
 """One-line notes on students, skills and questions. Each takes a row of a `Classroom` table."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
 
 from sikt.classroom.habits import SIGNS
-from sikt.classroom.room import NEEDS_HELP, UNSURE, Classroom
+from sikt.classroom.room import Classroom
 from sikt.forecasts import Bands
 from sikt.wording.answers import day, skill_name
 from sikt.wording.numbers import count, in_ten, percent, percent_among
@@ -41,16 +42,16 @@ def _record_behind(student: Any, bands: Bands) -> str:
 
 def nobody_in_need(room: Classroom) -> str:
     """Why the list of students who need help is empty."""
-    if (room.cells["band"] == UNSURE).all():
+    if room.rated.empty:
         return f"Too early to say: nobody has {count(room.bands.evidence, 'answer')} on one skill yet."
     return f"Nobody with enough answers is under {percent(room.bands.low)} on any skill."
 
 
 def reteach_reason(skill: pd.Series) -> str:
     """Why a row of `Classroom.to_reteach` is there."""
-    verb = "needs" if skill[NEEDS_HELP] == 1 else "need"
+    verb = "needs" if skill["n_weak"] == 1 else "need"
     return (
-        f"{skill[NEEDS_HELP]:,.0f} of {count(skill['n_rated'], 'student')} {verb} help. "
+        f"{skill['n_weak']:,.0f} of {count(skill['n_rated'], 'student')} {verb} help. "
         f"The average chance is {percent(skill['class_p'])}."
     )
 
@@ -73,13 +74,11 @@ def sign_note(student: Any, sign: str) -> str:
 
 def signs(habits: pd.DataFrame) -> list[tuple[str, str, str]]:
     """The student, the sign and its note, for every sign in these rows of `Classroom.habits`."""
-    # The latest to go quiet come first: they are the easiest to win back.
+    # The latest to go quiet come first, as the easiest to win back. The signs take turns, so that a short
+    # list has some of each.
     ordered = habits.sort_values(["days_silent", "recent_rate"], kind="stable")
-    return [
-        (row.Index, sign, sign_note(row, sign))
-        for sign in SIGNS
-        for row in ordered[ordered[sign]].itertuples()
-    ]
+    each = ([(row.Index, s, sign_note(row, s)) for row in ordered[ordered[s]].itertuples()] for s in SIGNS)
+    return [entry for turn in zip_longest(*each) for entry in turn if entry]
 
 
 def skill_standing(skill: Any) -> str:
