@@ -30,7 +30,6 @@ def main() -> None:
         section: [
             st.Page(ROOT / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:")
             for name, title, icon in entries
-            if (ROOT / "pages" / f"{name}.py").exists()
         ]
         for section, entries in SECTIONS.items()
     }

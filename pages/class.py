@@ -25,7 +25,7 @@ class_cards.who_needs_help(room)
 show_grid(room)
 
 st.subheader("For the next lesson", anchor=False)
-with st.grid(3, min_column_width=260):
+with st.grid(3, min_column_width=220):
     class_cards.skills_to_reteach(room)
     class_cards.suggested_groups(room)
     class_cards.keep_an_eye_on(room)

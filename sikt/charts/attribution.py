@@ -36,8 +36,11 @@ def force_plot(attribution: Attribution, row: int = 0, paper_names: bool = True)
     base, chance = float(attribution.base[row]), float(attribution.p[row])
     sides = [[push for push in pushes if push.size * sign > 0] for sign in (1, -1)]
     reach = [sum(abs(push.size) for push in side) for side in sides]
-    # The labels need room on both sides, even when everything pushes one way.
-    left, right = (1.04 * max(own, 0.65 * max(reach), 0.02) for own in reach)
+    # The labels need room on both sides, clear of the lines to the first two pushes.
+    left, right = (
+        1.04 * max(own, 0.65 * max(reach), 0.02, sum(abs(p.size) for p in side[:2]) + 0.3 * sum(reach))
+        for own, side in zip(reach, sides, strict=True)
+    )
     traces, notes = [], []
     for side, colour, edge in zip(sides, (RAISES, LOWERS), (chance - left, chance + right), strict=True):
         tips = chance - np.cumsum([0.0, *(push.size for push in side)])

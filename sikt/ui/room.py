@@ -59,12 +59,16 @@ def settings(scored: Scored) -> None:
         visit.forecast_day = None if chosen == first_day else chosen
 
     with st.popover("Adjust", icon=":material/tune:"):
-        st.slider("Developing runs from … to …", 5, 95, step=5, format="%d%%", key="cuts", on_change=apply)
+        st.slider(
+            "Needs help below, and secure from", 5, 95, step=5, format="%d%%", key="cuts", on_change=apply
+        )
         st.number_input(
             "Answers needed on a skill before it gets a colour", 1, 50, key="evidence", on_change=apply
         )
         if first_day:
-            st.date_input("Forecast for", min_value=first_day, key="forecast_day", on_change=apply)
+            st.date_input(
+                "Forecast for", min_value=first_day, max_value=date.max, key="forecast_day", on_change=apply
+            )
 
 
 def report_button(room: Classroom, student: str | None = None) -> None:

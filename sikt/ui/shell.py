@@ -11,6 +11,7 @@ from sikt.paths import ROOT, SAMPLES
 from sikt.ui import state
 from sikt.ui.login import require_login
 from sikt.ui.widgets import IMAGE_FORMAT, literal
+from sikt.wording.numbers import count
 
 if TYPE_CHECKING:
     from streamlit.navigation.page import StreamlitPage
@@ -130,7 +131,7 @@ def _top_bar() -> None:
         if scored is None:
             return
         title = "" if visit.hide_names or not visit.title else f"{literal(visit.title)} · "
-        st.caption(f"{title}{len(scored.log):,} answers", width="content")
+        st.caption(f"{title}{count(len(scored.log), 'answer')}", width="content")
         verdict = current_evaluation(scored).verdict
         trusted = verdict.level in ("better", "level")
         icon = ":material/verified:" if trusted else ":material/warning:"
