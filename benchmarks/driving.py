@@ -1,0 +1,127 @@
+"""Start the dashboard and work it in Chromium, for the browser benchmark and the browser test."""
+
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from playwright.sync_api import Browser, Page, Playwright
+
+from app import SECTIONS
+from sikt.paths import APP
+
+HOST = "127.0.0.1"
+PATIENCE_SECONDS = 180
+TITLES = [title for entries in SECTIONS.values() for _, title, _ in entries]
+
+# Checked on every frame: Playwright's own waits poll at up to half a second, which would blur the timings.
+_DRAWN = """([title, text]) => {
+    const main = document.querySelector('[data-testid="stMain"]');
+    if (!main || !document.querySelector('[data-test-script-state="notRunning"]')) return false;
+    if (main.querySelector('[data-testid="stException"], [data-testid="stAlertContentError"]')) return true;
+    const charts = [...main.querySelectorAll('[data-testid="stPlotlyChart"]')];
+    const grid = main.querySelector(".st-key-grid");
+    return main.querySelector("h1")?.textContent === title
+        && main.textContent.includes(text)
+        && !main.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+        && charts.every((chart) => chart.querySelector(".main-svg"))
+        && (!grid || [...grid.querySelectorAll("*")].some((node) => node.shadowRoot?.querySelector("td")));
+}"""
+
+
+class Server(NamedTuple):
+    address: str
+    pid: int
+    output: Path
+
+    def wait_for(self, text: str) -> None:
+        """Wait until the server has printed this."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while text not in self.output.read_text():
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"The server never printed {text!r}:\n{self.output.read_text()}")
+            time.sleep(0.02)
+
+
+@contextmanager
+def serving(folder: Path, *flags: str, streamlit: Sequence[str] = ("-m", "streamlit")) -> Iterator[Server]:
+    """Run the dashboard from `folder` on a free port, with its shipped settings and these flags."""
+    with socket.create_server((HOST, 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, *streamlit, "run", str(APP), f"--server.port={port}", "--server.headless=true"]
+    output = folder / "server.log"
+    with output.open("a") as sink:
+        process = subprocess.Popen([*command, *flags], stdout=sink, stderr=sink, cwd=folder)
+    try:
+        server = Server(f"http://{HOST}:{port}", process.pid, output)
+        server.wait_for(server.address)
+        yield server
+    finally:
+        process.kill()
+        process.wait()
+
+
+def chromium_path(playwright: Playwright) -> Path:
+    """The system's Chromium, or else where Playwright installs its own."""
+    return Path(shutil.which("chromium") or playwright.chromium.executable_path)
+
+
+def new_page(browser: Browser) -> Page:
+    page = browser.new_page(viewport={"width": 1366, "height": 900})
+    page.set_default_timeout(1000 * PATIENCE_SECONDS)
+    return page
+
+
+def drawn(page: Page, title: str, text: str = "") -> None:
+    """Wait until the page with this title has run, shows `text` and has drawn its charts, without error."""
+    page.wait_for_function(_DRAWN, arg=[title, text])
+    errors = page.locator('[data-testid="stException"], [data-testid="stAlertContentError"]')
+    if errors.count():
+        raise RuntimeError(f"{title}: {errors.first.text_content()}")
+
+
+def visit(page: Page, title: str) -> None:
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+    drawn(page, title)
+
+
+def upload(page: Page, file: Path) -> None:
+    page.locator("input[type=file]").first.set_input_files(file)
+    drawn(page, "Class")
+
+
+def press(page: Page, label: str, title: str, text: str = "") -> None:
+    """Press the first button with this label, and wait as `drawn` does."""
+    page.get_by_role("button", name=label).first.click()
+    drawn(page, title, text)
+
+
+def hide_names(page: Page) -> None:
+    """Flip the switch on the Class page."""
+    page.locator(".st-key-hide_names label").first.click()
+    page.locator(".grid tbody th").first.filter(has_text=re.compile(r"^Student \d")).wait_for()
+    drawn(page, "Class")
+
+
+def point_at_a_case(page: Page) -> None:
+    """Rest the mouse on a dot of the beeswarm: Plotly takes a click only after a hover."""
+    dot = page.locator(".st-key-beeswarm .scatterlayer .point").nth(40)
+    dot.hover(force=True)
+    page.locator(".hoverlayer .hovertext").wait_for()
+
+
+def open_the_case(page: Page) -> None:
+    page.mouse.down()
+    page.mouse.up()
+    drawn(page, "One answer")
+
+
+def toggle_a_group(page: Page) -> None:
+    page.locator(".st-key-use_question label").first.click()
+    drawn(page, "Ablation", "95% interval of the change")
