@@ -4,7 +4,7 @@ import streamlit as st
 
 from sikt.paths import ROOT
 from sikt.ui.server import lifespan
-from sikt.ui.shell import run_page
+from sikt.ui.shell import ICON, run_page
 
 SECTIONS = {
     "": [("data", "Data", "upload_file")],
@@ -26,6 +26,8 @@ SECTIONS = {
 
 def main() -> None:
     """Run the page that the visitor asked for."""
+    # Before the navigation, or the browser fetches the page's own icon from Google's font server.
+    st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=230)
     pages = {
         section: [
             st.Page(ROOT / "pages" / f"{name}.py", title=title, icon=f":material/{icon}:")

@@ -37,8 +37,7 @@ class PageError(RuntimeError):
 
 def run_page(page: StreamlitPage) -> None:
     """Run one page inside the frame that all pages share."""
-    # Left alone, the browser would fetch the page's icon from Google's font server.
-    st.set_page_config(f"{page.title} · SIKT", ICON, layout="wide", initial_sidebar_state=230)
+    st.set_page_config(f"{page.title} · SIKT")
     require_login()
     try:
         _sidebar()
