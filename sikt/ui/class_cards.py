@@ -24,9 +24,8 @@ def who_needs_help(room: Classroom) -> None:
         return
     cards = st.grid(FIRST, min_column_width=220)
     for rank, row in enumerate(needy.head(FIRST).itertuples()):
-        card = cards.card(literal(row.Index))
-        for _, sign, _ in words.signs(room.habits.loc[[row.Index]])[:1]:
-            card.header_extras.markdown(sign_badge(sign), width="content")
+        badges = [sign_badge(sign) for _, sign, _ in words.signs(room.habits.loc[[row.Index]])]
+        card = cards.card(" ".join([literal(row.Index), *badges]))
         with card.container(height="stretch", vertical_alignment="distribute"):
             st.markdown(literal(words.need_reason(row, room.bands)))
             if st.button(
