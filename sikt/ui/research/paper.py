@@ -39,10 +39,10 @@ def table_tab(section: Section, results: Results) -> None:
     st.caption(f"{literal(section.note)} The data differ: compare patterns, not single figures.")
     with st.grid(2, min_column_width=700):
         with st.card("Ours"):
-            st.dataframe(section.ours, height="content", placeholder="")
+            st.table(section.ours.fillna(""), border="horizontal")
             _download(results, results.ours[section.key], section.key)
         with st.card("The paper's"):
-            st.dataframe(section.paper, height="content", placeholder="")
+            st.table(section.paper.fillna(""), border="horizontal")
             download_table(
                 results.paper[section.key], f"{section.key}_paper", model="as printed in the paper"
             )
@@ -54,7 +54,7 @@ def importance_tab(results: Results) -> None:
         "Each log's leading inputs, with their mean absolute SHAP value in points, over a sample of at most "
         f"{results.setting.cases:,} answers. In the paper the first four are q_acc, sq_acc, sk_acc and q_mt."
     )
-    st.dataframe(leading_inputs(results), height="content", placeholder="")
+    st.table(leading_inputs(results).fillna(""), border="horizontal")
     _download(results, results.ours["importance"], "importance")
 
 
