@@ -297,7 +297,7 @@ def test_the_paper_page_needs_no_log_and_sets_our_tables_beside_the_papers(offer
         assert verdict in cell
     for section in sections(results):
         app.session_state["paper_tab"] = section.title.partition(":")[0]
-        ours, theirs = (table.value for table in app.run().table)
+        ours, theirs = (table.value.replace("\u00a0", " ", regex=True) for table in app.run().table)
         assert (ours.to_dict(), theirs.to_dict()) == (section.ours.to_dict(), section.paper.to_dict())
         assert len(saved(offered, section.key)) == len(results.ours[section.key])
     app.session_state["paper_tab"] = "Figure 4"

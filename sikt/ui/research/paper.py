@@ -39,10 +39,10 @@ def table_tab(section: Section, results: Results) -> None:
     st.caption(f"{literal(section.note)} The data differ: compare patterns, not single figures.")
     with st.grid(2, min_column_width=700):
         with st.card("Ours"):
-            st.table(section.ours.fillna(""), border="horizontal")
+            _show(section.ours)
             _download(results, results.ours[section.key], section.key)
         with st.card("The paper's"):
-            st.table(section.paper.fillna(""), border="horizontal")
+            _show(section.paper)
             download_table(
                 results.paper[section.key], f"{section.key}_paper", model="as printed in the paper"
             )
@@ -54,10 +54,15 @@ def importance_tab(results: Results) -> None:
         "Each log's leading inputs, with their mean absolute SHAP value in points, over a sample of at most "
         f"{results.setting.cases:,} answers. In the paper the first four are q_acc, sq_acc, sk_acc and q_mt."
     )
-    st.table(leading_inputs(results).fillna(""), border="horizontal")
+    _show(leading_inputs(results))
     _download(results, results.ours["importance"], "importance")
 
 
 def _download(results: Results, table: pd.DataFrame, name: str) -> None:
     run = {"run_by_sikt": results.record["sikt"], **results.record["setting"]}
     download_table(table, name, model="trained by sikt reproduce", **run)
+
+
+def _show(table: pd.DataFrame) -> None:
+    """On a narrow screen cells wrap, but a mark or unit stays with its figure."""
+    st.table(table.fillna("").replace(r" ([/▲▼≈k])", "\u00a0\\1", regex=True), border="horizontal")
