@@ -1,11 +1,13 @@
 """The SHAP values behind Figures 4 to 6, from the SIKT that was trained on each log."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from sikt.explanations import Attribution, attribute, sample_cases, shap_table
+from sikt.explanations import Attribution, sample_cases, shap_table, shapley
+from sikt.explanations.attribution import base_values, game_of
 from sikt.model import Scored, load_model
 from sikt.reproduce.corpus import Dataset
 from sikt.reproduce.setting import Setting
@@ -22,6 +24,18 @@ class Figures(NamedTuple):
     tables: dict[str, pd.DataFrame]
 
 
+def _attribute(scored: Scored, at: NDArray[Any], background: NDArray[Any], seed: int) -> Attribution:
+    """SHAP values where a hidden input takes its mean over the background answers; exact for one answer.
+
+    These networks train without masking, so they would read a masked history as that of a new student.
+    """
+    game, mean = game_of(scored, at), game_of(scored, background).parts.mean(0)
+    game = game._replace(common=game.common + mean.sum(0), parts=game.parts - mean)
+    exact = len(at) == 1
+    values = shapley.exact(game) if exact else shapley.sampled(game, seed)
+    return Attribution(at, values, base_values(game), scored.p[at], scored.values(at), exact)
+
+
 def _importance(log: str, found: Attribution) -> pd.DataFrame:
     """Per input, the mean absolute SHAP value, and the rank correlation of the SHAP values with the input."""
     pushes = pd.DataFrame(found.values, found.data.index, found.data.columns)
@@ -29,10 +43,8 @@ def _importance(log: str, found: Attribution) -> pd.DataFrame:
         name: pd.concat([pushes[name], found.data[name]], axis=1).corr("spearman").iloc[0, 1]
         for name in pushes
     }
-    table = pd.DataFrame({"log": log, "importance": found.importance()}).assign(
-        direction=pd.Series(direction)
-    )
-    return table.rename_axis("input").reset_index()
+    table = found.importance().to_frame("importance").assign(direction=pd.Series(direction))
+    return pd.concat({log: table}, names=["log", "input"]).reset_index()
 
 
 def _table(scored: Scored, found: Attribution) -> pd.DataFrame:
@@ -51,12 +63,11 @@ def explain_logs(
     for log, each in data.items():
         scored = load_model(checkpoints[log]).score(each.log)
         cases = sample_cases(np.flatnonzero(each.test), setting.cases, setting.seed)
-        found = attribute(scored, cases, seed=setting.seed)
+        found = _attribute(scored, cases, cases, setting.seed)
         importance.append(_importance(log, found))
         if log == shown:
-            nearest = {name: cases[np.abs(found.p - p).argmin()] for name, p in PAPER_CASES.items()}
-            drawn = {"figure4": found} | {
-                name: attribute(scored, at, exact=True) for name, at in nearest.items()
-            }
+            drawn = {"figure4": found}
+            for name, p in PAPER_CASES.items():
+                drawn[name] = _attribute(scored, cases[[np.abs(found.p - p).argmin()]], cases, setting.seed)
             figures = Figures(log, drawn, {name: _table(scored, one) for name, one in drawn.items()})
     return pd.concat(importance, ignore_index=True), figures

@@ -9,6 +9,10 @@ SMALL_TOTAL = 500_000
 """Answers that the small setting shares equally among the logs, so that its time has a bound."""
 
 
+def _epochs(number: int) -> str:
+    return "1 epoch" if number == 1 else f"{number} epochs"
+
+
 @dataclass(frozen=True)
 class Setting:
     """The defaults are the paper's: every answer, and 50 epochs for every network."""
@@ -33,11 +37,11 @@ class Setting:
         if self.answers:
             cuts.append(f"each log is cut to random students with at most {self.answers:,} answers in all")
         if self.epochs != PAPER_EPOCHS:
-            cuts.append(f"SIKT trains for at most {self.epochs} epochs")
+            cuts.append(f"SIKT trains for at most {_epochs(self.epochs)}")
         if self.baseline_epochs != PAPER_EPOCHS:
-            cuts.append(f"the baseline networks train for at most {self.baseline_epochs} epochs")
+            cuts.append(f"the baseline networks train for at most {_epochs(self.baseline_epochs)}")
         if self.patience:
-            cuts.append(f"a network stops after {self.patience} epochs without a better validation loss")
+            cuts.append(f"a network stops after {_epochs(self.patience)} without a better validation loss")
         return [
             f"As in the paper, logs are split by student, and networks train from scratch with Adam at "
             f"{RATE} and no masking. Each keeps its best epoch on validation students. Scores are on test "
