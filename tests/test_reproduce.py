@@ -37,6 +37,7 @@ def corpus(tmp_path_factory):
         folder / "bare.csv", index=False
     )
     answers(students=2).to_csv(folder / "pair.csv", index=False)
+    (folder / "scores.csv").write_text("log,dkt,sakt\na,75,74\nb,70,71\nc,80,79\nd,66,68\n")
     (folder / "README.md").write_text("About these logs.")
     return folder
 
@@ -51,7 +52,7 @@ def output(corpus, tmp_path_factory):
 def test_the_tables_are_whole_and_agree(output):
     results = Results.load(output)
     t3, t4, t5, t6, t7 = (results.ours[f"table{number}"] for number in range(3, 8))
-    assert results.logs == ["2020", "bare"] and results.record["left_out"] == ["pair.csv"]
+    assert results.logs == ["2020", "bare"] and results.record["left_out"] == ["pair.csv", "scores.csv"]
     assert [len(table) for table in (t4, t5, t6, t7)] == [8 * 2, 2 * 4, 3 * 2, 9 * 2]
     assert t3.query("log == '2020'")["students"].tolist() == [20, 20, 14, 2, 4]
     own = t4.query("model == 'sikt'")

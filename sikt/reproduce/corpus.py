@@ -19,6 +19,8 @@ from sikt.splits import SPLITS, sample_students, split_students
 from sikt.training.variants import first_answers
 
 Say = Callable[[str], object]
+# Also keeps out a stray table of figures, which could pass for a gradebook.
+FEWEST_ANSWERS = 200
 
 
 def _sizes(log: Log) -> dict[str, int]:
@@ -105,6 +107,8 @@ def _find(folder: Path, names: Sequence[str], output: Path) -> dict[str, Path]:
 
 def _read(name: str, path: Path, seed: int, say: Say) -> Dataset:
     log = read_log(path)
+    if len(log) < FEWEST_ANSWERS:
+        raise SiktError(f"{path.name}: too small to train on. Use logs of {FEWEST_ANSWERS} answers or more.")
     say(str(log.summary))
     try:
         return Dataset(name, Log(log.frame), split_students(log, seed))

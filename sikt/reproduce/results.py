@@ -68,7 +68,7 @@ class Results:
 
     def save(self, folder: Path) -> None:
         for name, table in self.ours.items():
-            write_table(table.round(6), folder / f"{name}.csv")
+            write_table(table, folder / f"{name}.csv")
         with replacing(folder / _RECORD) as scratch:
             scratch.write_text(json.dumps({"format": FORMAT_VERSION, **self.record}, indent=2) + "\n")
 

@@ -53,7 +53,8 @@ def reproduce(
         "trainings": len(done),
         "cpu_seconds": round(sum(outcome.cpu_seconds for outcome in done.values())),
     }
-    results = Results({"table3": table3, **result_tables(data, done, seed), "importance": importance}, record)
+    tables = {"table3": table3, **result_tables(data, done, seed), "importance": importance}
+    results = Results({name: table.round(6) for name, table in tables.items()}, record)
     results.save(output)
     for name, table in (figures.tables | {"findings": results.findings}).items():
         write_table(table, output / f"{name}.csv")
