@@ -1,7 +1,6 @@
 """One model on one log: classes uploaded alone, common sense, and the forecast."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from sikt.forecasts import forecast
 from sikt.logs import Log
 from sikt.model import Model
 from sikt.splits import cut, sample_students, split_students
+from sikt.training.twins import following, with_result
 from sikt.training.variants import classroom, first_answers, one_stamp_per_sitting, without
 
 CLASS_SIZE = 25
@@ -43,21 +43,16 @@ def classrooms(model: Model, log: Log, split: str, draws: int = 4) -> pd.DataFra
 def nonsense(model: Model, log: Log, split: str, flips: int = 100) -> float:
     """How often a right answer lowers the student's next prediction on that skill by over a point.
 
-    Each trial flips one answer of one class and scores the changed log afresh.
+    Each trial scores one class afresh twice, with one answer made right and made wrong.
     """
     rng = np.random.default_rng(0)
     room = classroom(log, CLASS_SIZE, split_students(log) == split, rng)
     room = room.take(first_answers(room, 200))
-    y, before = room.frame["is_right"].to_numpy(), model.score(room, keep=False).p
-    following = (
-        pd.Series(np.arange(len(room))).groupby([room.codes("stu_id"), room.codes("k_id")]).shift(-1).dropna()
-    )
-    lowered = []
-    for at, then in following.sample(min(flips, len(following)), random_state=0).astype(int).items():
-        flipped = y.copy()
-        flipped[at] = 1 - y[at]
-        changed = replace(room, frame=room.frame.assign(is_right=flipped)).take(np.arange(then + 1))
-        lowered.append((model.score(changed, keep=False).p[then] - before[then]) * (1 - 2 * y[at]) < -0.01)
+    pairs, lowered = following(room), []
+    for at, then in pairs.sample(min(flips, len(pairs)), random_state=0).items():
+        so_far = room.take(np.arange(then + 1))
+        right, wrong = (model.score(with_result(so_far, at, result), keep=False).p[then] for result in (1, 0))
+        lowered.append(right < wrong - 0.01)
     return float(np.mean(lowered))
 
 

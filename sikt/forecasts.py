@@ -205,7 +205,7 @@ def forecast(
     students: Iterable[str] | None = None,
     skills: Iterable[str] | None = None,
     least_answers: int = 0,
-    bands: Bands = Bands(),  # noqa: B008 (frozen)
+    bands: Bands = Bands(),
     progress: Progress = None,
 ) -> pd.DataFrame:
     """A row per student and skill: `stu_id`, `k_id`, `p_correct`, `n_answers`, `band` and `n_right`.

@@ -13,8 +13,8 @@ from sikt.baselines.networks import CONTEXT
 from sikt.baselines.sequences import Windows
 from sikt.errors import SiktError
 from sikt.logs import Log, read_log
+from sikt.loop import Schedule
 from sikt.splits import split_students
-from sikt.training.loop import Schedule
 
 SCHEDULE = Schedule(epochs=10, rate=3e-3)
 each_baseline = pytest.mark.parametrize("name", BASELINES)

@@ -15,7 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sikt.baselines.protocol import Chances, Fitted, checked, numbered
 from sikt.logs.log import Log
-from sikt.training.loop import Schedule, device, fit
+from sikt.loop import Schedule, device, fit
 
 # A linear model needs far larger steps than a network does, and enough of them to converge.
 _RATE, _STEPS_AN_EPOCH, _FEWEST_EPOCHS = 0.05, 50, 20

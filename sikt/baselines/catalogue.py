@@ -14,7 +14,7 @@ from sikt.baselines.running import RUNNING
 from sikt.baselines.sequences import fit_sequences
 from sikt.errors import SiktError
 from sikt.logs.log import Log
-from sikt.training.loop import Schedule
+from sikt.loop import Schedule
 
 SCHEDULE = Schedule(epochs=50, rate=1e-3, patience=3)
 

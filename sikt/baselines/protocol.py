@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sikt import metrics
 from sikt.logs.log import Log
-from sikt.training.loop import Schedule
+from sikt.loop import Schedule
 
 Chances = NDArray[np.float64]
 

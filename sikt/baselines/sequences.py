@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from sikt.baselines.networks import CONTEXT, Runs, Tracer
 from sikt.baselines.protocol import Chances, Fitted, checked, numbered
 from sikt.logs.log import Log
-from sikt.training.loop import Schedule, device, fit
+from sikt.loop import Schedule, device, fit
 
 _BATCH_ANSWERS = 1000
 

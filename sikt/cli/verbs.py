@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from sikt.forecasts import Bands
+    from sikt.loop import Epoch
     from sikt.model import Scored
-    from sikt.training.loop import Epoch
 
 
 def _say(text: object) -> None:

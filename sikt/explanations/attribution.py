@@ -44,7 +44,7 @@ class Attribution:
             self.base,
             self.data.to_numpy(),
             feature_names=list(self.players),
-            instance_names=self.positions,
+            instance_names=[str(at) for at in self.positions],
         )
 
     def importance(self) -> pd.Series:
@@ -100,7 +100,7 @@ def explain(
 ) -> "shap.Explanation":
     """SHAP values in probability, for a number of random answers or for a list of positions.
 
-    The explanation's `instance_names` are the positions.
+    The explanation's `instance_names` are the positions, as text.
     """
     positions = sample_cases(len(scored.log), cases, seed) if np.ndim(cases) == 0 else cases
     return attribute(scored, positions, exact, seed).to_shap()

@@ -16,36 +16,30 @@ from sikt.features.rows import Numbered
 COLUMNS = [
     *columns("sk_n", "curve", needs="k_acc"),
     *columns("sk_acc", "skill_slope", needs="k_acc"),
-    *columns("sk_acc", "skill_excess"),
     *columns("sq_acc", "discrimination", needs="q_acc"),
-    *columns("sq_acc", "habit excess_long hindsight"),
+    *columns("sq_acc", "habit"),
     *columns("sq_n", "warm_up"),
     *columns("sq_mt", "haste"),
-    *columns("tries", "retry retry_habit retry_excess"),
-    *columns("k_acc", "skill_trend"),
-    *columns("q_acc", "order spread question_trend"),
-    *columns("sq_history", "carry excess"),
+    *columns("tries", "retry retry_habit"),
+    *columns("k_acc", "skill_order"),
+    *columns("q_acc", "first_try"),
+    *columns("sq_history", "carry"),
     *columns("sq_history", "step_carry question_links", needs="q_acc"),
     *columns("sq_history", "skill_links", needs="k_acc"),
+    # Those were the families of terms; these are the memories.
+    *columns("sk_acc", "skill_excess"),
+    *columns("sq_acc", "excess_long hindsight"),
+    *columns("sq_history", "excess"),
+    *columns("tries", "retry_excess"),
+    *columns("k_acc", "skill_trend"),
+    *columns("q_acc", "question_trend"),
 ]
 OUTCOMES = columns("q_acc", "shock")
 
-(
-    _CURVE,
-    _SKILL,
-    _SLOPE,
-    _HABIT,
-    _WARM_UP,
-    _HASTE,
-    _RETRY,
-    _REDO,
-    _ORDER,
-    _SPREAD,
-    _CARRY,
-    _STEP,
-    _QUESTIONS,
-    _SKILLS,
-) = range(14)
+_FAMILIES = 14
+_CURVE, _SKILL, _SLOPE, _HABIT, _WARM_UP, _HASTE, _RETRY = range(7)
+_REDO, _ORDER, _FIRST, _CARRY, _STEP, _QUESTIONS, _SKILLS = range(7, _FAMILIES)
+# How many of a student's last answers, and of their last distinct skills, can be linked to this one.
 _ANSWERS, _TOPICS = 20, 12
 _TABLE = 1 << 22
 _PAST = np.dtype([("key", "i4"), ("value", "f4"), ("ease", "f4")])
@@ -99,33 +93,26 @@ def _own_terms(
     follows = row.y >= 0
     practice = _bucket(raw.sk_n) if skilled else 0
     tried = int(x.tried + max(x.try_1, 0))
-    spacing = _bucket(x.answers_ago) * 3 + tried if tried else 0
+    spacing = _bucket(x.answers_ago) * 3 + tried
     pattern = int(4 + 3 * x.try_1 + x.try_2) * 3 + int(1 + x.try_3)
     streak = 3 + int(min(max(4 * x.skill_streak, -3), 3))
     pause = 2 * (x.sitting_length > 0) + (last_k == row.k)
     return (
         _term(_CURVE, whole + 32 + practice, skilled, 0.12),
-        _term(_CURVE, skill + 8 + practice, skilled, 0.0049),
-        _term(_SKILL, whole, x.mastery, 0.085),
-        _term(_SKILL, whole + 1, x.skill_excess, 0.03),
-        _term(_SKILL, skill, x.skill_form, 0.01),
-        _term(_SKILL, skill + 32 + streak, streak != 3, 0.006),
-        _term(_SKILL, whole + 24 + streak, streak != 3, 0.006),
-        _term(_SPREAD, skill + 3, x.question_ease, 0.044),
-        _term(_SPREAD, skill + 4, x.question_time, 0.097),
-        _term(_SPREAD, whole + 21, x.question_ease, 0.044),
         _term(_CURVE, student + 8, x.sk_n, 0.006),
+        _term(_CURVE, skill + 8 + practice, skilled, 0.0049),
         _term(_CURVE, skill + 5, x.sk_n, 0.02),
         _term(_CURVE, skill + 7, x.sk_lt, 0.02),
-        _term(_HABIT, whole + 22, x.hindsight, 0.097),
-        _term(_HABIT, student + 9, x.question_time, 0.02),
-        _term(_CARRY, student + 10, x.excess * follows, 0.02),
-        _term(_CARRY, skill + 40, x.excess * follows, 0.006),
-        _term(_RETRY, whole + 23, x.tries_n, 0.044),
-        _term(_RETRY, whole + 31, x.try_strength, 0.044),
-        _term(_SLOPE, question, x.ability, 0.06),
-        _term(_SLOPE, skill + 1, x.ability * skilled, 0.017),
+        _term(_SKILL, whole, x.mastery, 0.085),
+        _term(_SKILL, whole + 1, x.skill_excess, 0.03),
+        _term(_SKILL, whole + 24 + streak, streak != 3, 0.006),
+        _term(_SKILL, skill, x.skill_form, 0.01),
+        _term(_SKILL, skill + 32 + streak, streak != 3, 0.006),
+        _term(_SLOPE, student + 9, x.question_time, 0.02),
         _term(_SLOPE, student, x.ease, 0.025),
+        _term(_SLOPE, skill + 1, x.ability * skilled, 0.017),
+        _term(_SLOPE, question, x.ability, 0.06),
+        _term(_HABIT, whole + 22, x.hindsight, 0.097),
         _term(_HABIT, whole + 2, x.ability, 0.02),
         _term(_HABIT, whole + 3, x.excess_long, 0.03),
         _term(_HABIT, student + 1, 1 - x.tried, 0.066),
@@ -133,24 +120,32 @@ def _own_terms(
         _term(_HASTE, whole + 4, x.pace_short, 0.02),
         _term(_HASTE, whole + 5, x.pace_right, 0.02),
         _term(_HASTE, skill + 2, x.pace, 0.05),
-        _term(_RETRY, whole + 128 + spacing, follows, 0.3),
+        _term(_RETRY, whole + 23, x.tries_n, 0.044),
+        _term(_RETRY, whole + 31, x.try_strength, 0.044),
+        _term(_RETRY, whole + 128 + spacing, x.tried, 0.3),
         _term(_RETRY, whole + 96 + pattern, x.tried, 0.25),
         _term(_RETRY, whole + 6, x.try_surprise, 0.1),
         _term(_RETRY, whole + 7, x.try_pace_right, 0.03),
         _term(_RETRY, whole + 16 + tried, x.try_gap, 0.05),
-        _term(_RETRY, question + 3 + tried, follows, 0.06),
+        _term(_RETRY, question + 3 + tried, x.tried, 0.06),
+        _term(_REDO, whole + 19, x.retry_excess * x.tried, 0.03),
         _term(_REDO, student + 2 + tried, x.tried, 0.035),
         _term(_REDO, student + 5 + tried, x.try_lag - x.tried, 0.02),
-        _term(_REDO, whole + 19, x.retry_excess * x.tried, 0.03),
-        _term(_ORDER, after_question, follows, 0.0019),
         _term(_ORDER, after_skill, follows * skilled, 0.05),
-        _term(_ORDER, whole + 20, x.question_trend, 0.02),
+        _term(_FIRST, whole + 21, x.question_ease, 0.044),
+        _term(_FIRST, whole + 20, x.question_trend, 0.02),
+        _term(_FIRST, skill + 3, x.question_ease, 0.044),
+        _term(_FIRST, skill + 4, x.question_time, 0.097),
+        _term(_FIRST, question + 6, 1 - x.tried, 0.06),
+        _term(_FIRST, after_question, follows, 0.0019),
         _term(_CARRY, whole + 8 + pause, shock * follows, 0.0061),
         _term(_CARRY, whole + 12 + pause, x.excess * follows, 0.03),
-        _term(_STEP, after_question + 1, shock * follows, 0.012),
-        _term(_STEP, after_skill + 1, shock * follows * skilled, 0.014),
+        _term(_CARRY, student + 10, x.excess * follows, 0.02),
+        _term(_CARRY, skill + 40, x.excess * follows, 0.006),
         _term(_STEP, question + 1, shock * follows, 0.011),
         _term(_STEP, question + 2, x.form_short * follows, 0.03),
+        _term(_STEP, after_question + 1, shock * follows, 0.012),
+        _term(_STEP, after_skill + 1, shock * follows * skilled, 0.014),
     )
 
 
@@ -180,7 +175,7 @@ def run(
     questions: Records,
 ) -> None:
     terms = np.empty(128, _TERM)
-    sums = np.empty(_SKILLS + 1)
+    sums = np.empty(_FAMILIES)
     for i in range(len(rows)):
         row, raw, x = rows[i], side[i], inputs[i]
         student, answers, topics = students[row.s], all_answers[row.s], all_topics[row.s]
@@ -229,8 +224,8 @@ def run(
             variance += term.prior * (1 - weight.sure) * term.value * term.value
         x.curve, x.skill_slope, x.discrimination = sums[_CURVE], sums[_SKILL], sums[_SLOPE]
         x.habit, x.warm_up, x.haste = sums[_HABIT], sums[_WARM_UP], sums[_HASTE]
-        x.retry, x.retry_habit, x.order, x.carry = sums[_RETRY], sums[_REDO], sums[_ORDER], sums[_CARRY]
-        x.spread = sums[_SPREAD]
+        x.retry, x.retry_habit, x.skill_order, x.carry = sums[_RETRY], sums[_REDO], sums[_ORDER], sums[_CARRY]
+        x.first_try = sums[_FIRST]
         x.step_carry, x.question_links, x.skill_links = sums[_STEP], sums[_QUESTIONS], sums[_SKILLS]
         if row.y < 0:
             continue

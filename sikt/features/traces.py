@@ -69,7 +69,8 @@ def start(numbered: Numbered) -> tuple[Records, ...]:
 
 @compiled
 def _read_tries(x: Record, tries: Record, row: Record, answered: float) -> None:
-    x.tries_known = 1
+    # A first try tells something only in a log that has retries.
+    x.tries_known = math.sqrt(x.log_repeats)
     x.tries_share = tries.right / tries.n
     if tries.n == 0:
         return

@@ -12,7 +12,9 @@ from sikt.model.network import Network
 Floats = NDArray[np.floating]
 
 _SLOPE_VARIANCE = 0.01
-_MEMORY = 50_000
+_MEMORY = 20_000
+# Steps are held back until about this many answers are in.
+_CAUTION = 1000
 _LONGEST_BLOCK = 512
 
 
@@ -78,7 +80,8 @@ class Calibration:
             base = sigmoid(blank @ weights)
             self._evidence += len(x) * base * (1 - base) * np.outer(blank, blank)
             pull += (y.sum() - len(x) * base) * blank
-        self._weights.append(weights + np.linalg.solve(self._prior + self._evidence, pull))
+        caution = 1 + _CAUTION / (self._starts[-1] + len(x))
+        self._weights.append(weights + np.linalg.solve(caution * self._prior + self._evidence, pull))
         return chance
 
     def weights_at(self, positions: NDArray[np.integer]) -> Floats:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sikt.baselines.catalogue import BASELINES, fit_baseline
 from sikt.features.tracker import CHUNK
 from sikt.logs import Log
+from sikt.loop import Schedule
 from sikt.model import Model
 from sikt.model.masking import inputs_named
 from sikt.model.network import PAPER, Network
@@ -22,7 +23,6 @@ from sikt.reproduce.setting import BATCH, RATE, Setting
 from sikt.schema import HISTORIES, PAPER_ABLATIONS
 from sikt.training.examples import Examples, next_answers
 from sikt.training.fitting import Pool, fit_network
-from sikt.training.loop import Schedule
 
 # The paper has no running calibration.
 NETWORK = replace(PAPER, calibrate=False)

@@ -8,6 +8,7 @@ import joblib
 
 import sikt
 from sikt.logs.write import write_table
+from sikt.loop import device
 from sikt.paths import replacing
 from sikt.reproduce import store
 from sikt.reproduce.corpus import Dataset, Say, data_table, read_corpus
@@ -17,7 +18,6 @@ from sikt.reproduce.names import SIKT
 from sikt.reproduce.results import Results
 from sikt.reproduce.setting import Setting, small
 from sikt.reproduce.tables import result_tables
-from sikt.training.loop import device
 
 
 def reproduce(

@@ -16,6 +16,8 @@ from sikt.model.feed import Batch, Feed
 from sikt.model.network import Settings
 from sikt.splits import cut
 
+_DAYS_ON = (0, 0, 1, 1, 1, 7, 30)
+
 
 class Examples(NamedTuple):
     """A batch, held in half precision to save memory, and its results."""
@@ -60,25 +62,29 @@ def next_answers(log: Log, settings: Settings, wanted: NDArray[np.bool_]) -> Exa
     return joined(_track(log, settings, wanted)[2])
 
 
-def answers_ahead(
-    log: Log, settings: Settings, wanted: NDArray[np.bool_], share: float, days: float
-) -> Examples | None:
-    """Each student's next answer on each skill after a cut, described as of `days` after that cut."""
-    past, moment, later = cut(log, share)
-    at = later["position"].unique()
-    future = log.frame.iloc[at[wanted[at]]]
-    known = log.take(past)
+def _stand_ins(log: Log, skill: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
+    """For each of these skill codes, the question of a random answer on it."""
+    skills = log.codes("k_id")
+    order = skills.argsort(kind="stable")
+    first, last = (np.searchsorted(skills[order], skill, side) for side in ("left", "right"))
+    return log.codes("q_id")[order[rng.integers(first, last)]]
+
+
+def answers_ahead(log: Log, settings: Settings, rng: np.random.Generator) -> Examples | None:
+    """Each student's next answer on each skill after a random cut, described as of that cut or some days on."""
+    past, moment, later = cut(log, rng.uniform(0.2, 0.9))
+    known, future = log.take(past), log.frame.iloc[later["position"].unique()]
+    future = future[future["k_id"].isin(known.frame["k_id"].unique())]
+    if future.empty:
+        return None
     student, question, skill = (
         known.frame[name].cat.categories.get_indexer(future[name]) for name in ("stu_id", "q_id", "k_id")
     )
-    usable = (skill >= 0) | future["k_id"].isna().to_numpy()
-    if not usable.any():
-        return None
+    # A forecast asks only questions that the log has seen, so one of those stands in for a new one.
+    question = np.where(question < 0, _stand_ins(known, skill, rng), question)
     tracker, feed, _ = _track(known, settings, np.zeros(len(known), bool))
-    when = seconds(pd.Series([moment], dtype="datetime64[us]")) + days * 86_400
+    when = seconds(pd.Series([moment], dtype="datetime64[us]")) + rng.choice(_DAYS_ON) * 86_400
     numbered = tracker.numbered
     slots = numbered.s.slots(student), numbered.q.slots(question), numbered.k.slots(skill) * (skill >= 0)
-    chunk = tracker.feed(
-        numbered.later(*(each[usable] for each in slots), when, np.full(usable.sum(), ASKED))
-    )
-    return Examples.of(feed.batch(feed.inputs(chunk), chunk.windows), future["is_right"].to_numpy()[usable])
+    chunk = tracker.feed(numbered.later(*slots, when, np.full(len(future), ASKED)))
+    return Examples.of(feed.batch(feed.inputs(chunk), chunk.windows), future["is_right"].to_numpy())

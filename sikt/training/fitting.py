@@ -1,6 +1,6 @@
 """Fits a SIKT network to examples."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sikt import metrics
 from sikt.features.tracker import CHUNK
+from sikt.loop import OnEpoch, Schedule, device, fit
 from sikt.model.feed import Batch
 from sikt.model.masking import Masks
 from sikt.model.network import Network
 from sikt.training.examples import Examples, joined
-from sikt.training.loop import OnEpoch, Schedule, device, fit
 
 _MASK_STOCK = 16
 
@@ -43,12 +43,13 @@ def fit_network(
     steps: int | None = None,
     masked: bool = True,
     removed: Collection[str] = (),
+    penalty: Callable[[], Tensor] | None = None,
     on_epoch: OnEpoch = None,
 ) -> pd.DataFrame:
     """Train in place and return the learning curve; validation is the mean over `checks`.
 
     An epoch is `steps` batches drawn by the pools' weights or, without `steps`, every example once.
-    `masked` hides inputs at random; `removed` ones are never shown.
+    `masked` hides inputs at random; `removed` ones are never shown; `penalty` adds to each loss.
     """
     where, masks = device(), Masks(network)
     network.to(where).requires_grad_(True)
@@ -63,9 +64,7 @@ def fit_network(
         pool = torch.multinomial(
             torch.tensor([pool.weight for pool in pools]), steps * batch_size, replacement=True
         )
-        return (sizes.cumsum(0) - sizes)[pool] + (
-            torch.rand(len(pool), dtype=torch.float64) * sizes[pool]
-        ).long()
+        return (sizes.cumsum(0) - sizes)[pool] + torch.randint(2**62, pool.shape) % sizes[pool]
 
     def losses() -> Iterator[Tensor]:
         # Rows are drawn afresh, so one stock of masks per epoch is as random as a mask per row.
@@ -76,7 +75,8 @@ def fit_network(
             batch, y = everything.take(rows, where)
             first = step % _MASK_STOCK * batch_size
             keep = [part[first : first + len(rows)] for part in stock] if masked else always
-            yield binary_cross_entropy_with_logits(_logits(network, batch, *keep), y)
+            loss = binary_cross_entropy_with_logits(_logits(network, batch, *keep), y)
+            yield loss + penalty() if penalty else loss
 
     def check(examples: Examples) -> tuple[float, float]:
         y = examples.y.numpy()

@@ -1,7 +1,6 @@
 """What one log contributes to training: its own answers, classes drawn from it, and answers further ahead."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +10,13 @@ from sikt.model.network import Settings
 from sikt.splits import sample_students
 from sikt.training.examples import Examples, answers_ahead, joined, next_answers
 from sikt.training.fitting import Pool
-from sikt.training.variants import random_classroom
+from sikt.training.variants import first_answers, random_classroom, shuffled
 
 _MOST_EXAMPLES = 300_000
 _MOST_PER_DRAW = 3000
-_WHOLE, _CLASSES, _AHEAD = 0.55, 0.33, 0.12
+# The most answers per student in a class, and in a class that has only just begun.
+_LONGEST, _START = 2000, 25
+_WHOLE, _CLASSES, _STARTS, _AHEAD = 0.55, 0.27, 0.07, 0.11
 
 
 def thinned(wanted: NDArray[np.bool_], most: int, rng: np.random.Generator) -> NDArray[np.bool_]:
@@ -42,23 +43,35 @@ def mixture(
     # Drawing from a part of a very large log is as good, and quicker.
     within = sample_students(log, _MOST_EXAMPLES, int(rng.integers(2**31))) & train
     source = log.take(within if within.any() else train)
-    everyone = np.ones(len(source), bool)
+    starts = source.take(first_answers(source, _START))
 
-    def wanted(room: Log, most: int) -> NDArray[np.bool_]:
-        return thinned(np.ones(len(room), bool), most, rng)
+    def own_answers(room: Log, most: int) -> Examples:
+        return next_answers(room, settings, thinned(np.ones(len(room), bool), most, rng))
 
-    def a_class() -> Examples:
-        room = random_classroom(source, everyone, rng)
-        return next_answers(room, settings, wanted(room, _MOST_PER_DRAW))
+    def ahead() -> Examples | None:
+        room = source if rng.random() < 0.15 else random_classroom(source, _LONGEST, rng)
+        return answers_ahead(room, settings, rng)
 
-    def ahead() -> Any:
-        room = source if rng.random() < 0.2 else random_classroom(source, everyone, rng)
-        days = rng.choice([0, 0, 1, 1, 1, 7, 30])
-        return answers_ahead(room, settings, np.ones(len(room), bool), rng.uniform(0.2, 0.9), days)
-
+    whole = [next_answers(log, settings, thinned(train, _MOST_EXAMPLES, rng))]
+    if log.frame["ts"].isna().all():
+        # Students come one after another here, so how much the log knows would tell which student it is.
+        whole += [own_answers(shuffled(log.take(train), rng), _MOST_EXAMPLES // 2) for _ in range(2)]
     parts = [
-        (next_answers(log, settings, thinned(train, _MOST_EXAMPLES, rng)), _WHOLE),
-        (_collect(a_class, max(size / 2, 30_000), draws), _CLASSES),
+        (joined(whole), _WHOLE),
+        (
+            _collect(
+                lambda: own_answers(random_classroom(source, _LONGEST, rng), _MOST_PER_DRAW),
+                max(size / 2, 30_000),
+                draws,
+            ),
+            _CLASSES,
+        ),
+        (
+            _collect(
+                lambda: own_answers(random_classroom(starts, _START, rng), _MOST_PER_DRAW), 20_000, draws
+            ),
+            _STARTS,
+        ),
         (_collect(ahead, max(size / 4, 10_000), draws), _AHEAD),
     ]
     return [Pool(examples, share * size**0.5) for examples, share in parts if examples is not None]

@@ -1,6 +1,7 @@
 """The recipes of the shipped models."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,29 +9,43 @@ import torch
 
 from sikt import __version__
 from sikt.logs import Log
+from sikt.loop import OnEpoch, Schedule, device
 from sikt.model import Model
 from sikt.model.network import SETTINGS, Network
-from sikt.splits import split_students
+from sikt.splits import sample_students, split_students
 from sikt.training.examples import Examples
 from sikt.training.fitting import Pool, fit_network
-from sikt.training.loop import OnEpoch, Schedule
 from sikt.training.mixture import mixture
 from sikt.training.simulation import simulated_course, simulated_tutor
 from sikt.training.tuning import validation
+from sikt.training.twins import Twins, all_twins, nonsense_loss, twins
+from sikt.training.variants import random_classroom
 
 
 class Recipe(NamedTuple):
     steps: int
     batch_size: int
-    rate: float
-    weight_decay: float
-    simulated_tutors: int
-    simulated_courses: int
+    simulated_tutors: int = 0
+    simulated_courses: int = 0
+    twin_classes: int = 0
+    muon: tuple[str, ...] = ()
 
 
-RECIPES = {"default": Recipe(24_000, 512, 4e-3, 0.2, 8, 24), "paper": Recipe(10_000, 512, 4e-3, 0.05, 0, 0)}
+RECIPES = {
+    "default": Recipe(
+        12_000,
+        2048,
+        simulated_tutors=8,
+        simulated_courses=24,
+        twin_classes=120,
+        muon=("first.weight", "rest.0.weight"),
+    ),
+    "paper": Recipe(10_000, 512),
+}
+_RATE, _WEIGHT_DECAY = 5e-3, 0.05
 _EPOCHS = 4
 _SMALL_LOG = 20_000
+_TWINS_FROM, _TWINS_LONGEST = 150_000, 400
 _SIMULATED_WEIGHT = 0.5
 
 
@@ -39,6 +54,7 @@ class Source(NamedTuple):
 
     pools: list[Pool]
     check: Examples | None
+    twins: list[Twins]
     answers: int
 
 
@@ -47,10 +63,14 @@ def _source(log: Log, name: str, seed: int, simulated: bool) -> Source:
     split = np.full(len(log), "train") if simulated else split_students(log, seed)
     answers = int((split == "train").sum())
     # A small log is soon learned by heart, so it is drawn even less than by the square root of its size.
-    factor = min(answers / _SMALL_LOG, 1) ** 0.5 * (_SIMULATED_WEIGHT if simulated else 1)
+    factor = min(answers / _SMALL_LOG, 1) * (_SIMULATED_WEIGHT if simulated else 1)
     pools = mixture(log, split == "train", settings, rng, draws=12 if simulated else 60)
     check = None if simulated else validation(log, split, settings, rng)
-    return Source([Pool(examples, weight * factor) for examples, weight in pools], check, answers)
+    few = log.take(split == "train")
+    few = few.take(sample_students(few, _TWINS_FROM, seed))
+    classes = RECIPES[name].twin_classes // (5 if simulated else 1)
+    pairs = [twins(random_classroom(few, _TWINS_LONGEST, rng), settings, rng) for _ in range(classes)]
+    return Source([Pool(examples, weight * factor) for examples, weight in pools], check, pairs, answers)
 
 
 def sources(logs: Mapping[str, Log], name: str, seed: int = 0) -> dict[str, Source]:
@@ -72,13 +92,15 @@ def follow_recipe(
     recipe = RECIPES[name]
     torch.manual_seed(seed)
     network = Network(SETTINGS[name])
+    pairs = [each for source in material.values() for each in source.twins]
     fit_network(
         network,
         [pool for source in material.values() for pool in source.pools],
         [source.check for source in material.values() if source.check],
-        Schedule(_EPOCHS, recipe.rate, weight_decay=recipe.weight_decay, cycle_steps=recipe.steps),
+        Schedule(_EPOCHS, _RATE, weight_decay=_WEIGHT_DECAY, cycle_steps=recipe.steps, muon=recipe.muon),
         batch_size=recipe.batch_size,
         steps=recipe.steps // _EPOCHS,
+        penalty=partial(nonsense_loss, network, all_twins(pairs), device()) if pairs else None,
         on_epoch=on_epoch,
     )
     answers = {title: source.answers for title, source in material.items()}

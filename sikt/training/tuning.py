@@ -14,12 +14,12 @@ from sikt import __version__
 from sikt.baselines.running import RUNNING
 from sikt.evaluation import compare
 from sikt.logs import Log
+from sikt.loop import OnEpoch, Schedule
 from sikt.model import Model, load_model
 from sikt.model.network import Network, Settings
 from sikt.splits import split_students
 from sikt.training.examples import Examples, next_answers
 from sikt.training.fitting import Pool, fit_network
-from sikt.training.loop import OnEpoch, Schedule
 from sikt.training.mixture import mixture, thinned
 
 EPOCHS = 20

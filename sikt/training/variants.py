@@ -42,11 +42,20 @@ def classroom(log: Log, students: int, among: NDArray[np.bool_], rng: np.random.
     return log.take(chosen[codes])
 
 
-def random_classroom(log: Log, among: NDArray[np.bool_], rng: np.random.Generator) -> Log:
-    """A class of random size and length, which may lack any of the optional columns."""
-    room = classroom(log, int(np.exp(rng.uniform(1.2, 4.6))), among, rng)
-    room = room.take(first_answers(room, int(np.exp(rng.uniform(2.7, 7.5)))))
+def shuffled(log: Log, rng: np.random.Generator) -> Log:
+    """A log without timestamps, with its students in another order."""
+    students = log.codes("stu_id")
+    order = rng.permutation(students.max() + 1)[students].argsort(kind="stable")
+    return Log(log.frame.iloc[order].reset_index(drop=True))
+
+
+def random_classroom(log: Log, longest: int, rng: np.random.Generator) -> Log:
+    """A class of random size, with at most `longest` answers each, which may lack any optional column."""
+    room = classroom(log, int(np.exp(rng.uniform(1.2, 4.6))), np.ones(len(log), bool), rng)
+    room = room.take(first_answers(room, int(np.exp(rng.uniform(np.log(longest) / 2.5, np.log(longest))))))
     for column, chance in (("k_id", 0.2), ("use_time", 0.3), ("ts", 0.15)):
         if rng.random() < chance:
             room = without(room, column)
+    if room.frame["ts"].isna().all():
+        return shuffled(room, rng)
     return one_stamp_per_sitting(room) if rng.random() < 0.3 else room

@@ -58,7 +58,9 @@ def test_explanations_carry_real_values_and_repeat_by_seed(scored):
     assert isinstance(first, shap.Explanation)
     np.testing.assert_array_equal(first.values, again.values)
     assert list(first.instance_names) != list(other.instance_names)
-    np.testing.assert_array_equal(first.data[:, :14], scored.side.to_numpy()[first.instance_names])
+    np.testing.assert_array_equal(
+        first.data[:, :14], scored.side.to_numpy()[list(map(int, first.instance_names))]
+    )
 
 
 def test_positions_outside_the_log_are_refused(scored):

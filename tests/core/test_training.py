@@ -5,10 +5,10 @@ import pytest
 import torch
 
 import sikt
+from sikt.loop import Schedule, fit
 from sikt.model import checkpoint
 from sikt.splits import cut, split_students
 from sikt.training import ablate_by_retraining, pretrain, pretraining
-from sikt.training.loop import Schedule, fit
 from sikt.training.simulation import simulated_tutor
 from tests.awkward import answers
 

@@ -8,9 +8,9 @@ import streamlit as st
 from sikt.charts.experiments import training_chart
 from sikt.errors import SiktError
 from sikt.logs import Log
+from sikt.loop import Epoch
 from sikt.model import checkpoint, load_model
 from sikt.training import EPOCHS, Trained, train
-from sikt.training.loop import Epoch
 from sikt.ui import state
 from sikt.ui.downloads import download_file, download_table
 from sikt.ui.research.notebook import kept, notebook

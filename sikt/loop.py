@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import OneCycleLR
+
+_MUON_DECAY = 0.3
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Schedule:
     weight_decay: float = 0.0
     cycle_steps: int | None = None
     """If set, the rate warms up and then falls to nothing over this many steps in all."""
+    muon: tuple[str, ...] = ()
+    """Names of weight matrices to train with Muon, whose orthogonal steps fit a wide input better than Adam's."""
 
 
 class Epoch(NamedTuple):
@@ -39,6 +44,15 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def _optimizers(module: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    rest = dict(module.named_parameters())
+    matrices = [rest.pop(name) for name in schedule.muon]
+    adam = torch.optim.AdamW(rest.values(), schedule.rate, weight_decay=schedule.weight_decay, fused=True)
+    if not matrices:
+        return [adam]
+    return [adam, torch.optim.Muon(matrices, schedule.rate, _MUON_DECAY, adjust_lr_fn="match_rms_adamw")]
+
+
 def fit(
     module: nn.Module,
     losses: Callable[[], Iterable[Tensor]],
@@ -50,22 +64,22 @@ def fit(
 
     `losses()` yields one epoch's batch losses; `validate()` gives log loss and AUC on validation students.
     """
-    optimizer = torch.optim.AdamW(
-        module.parameters(), schedule.rate, weight_decay=schedule.weight_decay, fused=True
-    )
-    cycle = None
-    if schedule.cycle_steps:
-        steps = max(schedule.cycle_steps, 40)
-        cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, schedule.rate, steps, pct_start=0.1)
+    optimizers = _optimizers(module, schedule)
+    cycles = [
+        OneCycleLR(optimizer, schedule.rate, schedule.cycle_steps, pct_start=0.1, cycle_momentum=False)
+        for optimizer in optimizers
+        if schedule.cycle_steps
+    ]
 
     def train_epoch() -> float:
         module.train()
         seen = []
         for loss in losses():
-            optimizer.zero_grad()
+            module.zero_grad()
             loss.backward()
-            optimizer.step()
-            if cycle:
+            for optimizer in optimizers:
+                optimizer.step()
+            for cycle in cycles:
                 cycle.step()
             seen.append(loss.detach())
         return float(torch.stack(seen).mean())

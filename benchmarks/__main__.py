@@ -1,0 +1,14 @@
+"""Run the benchmarks: `python -m benchmarks [NAME...]`. Without names, all the speed benchmarks run."""
+
+import sys
+
+from benchmarks import accuracy, browser, speed
+
+SPEED = {"command": speed.command, "rivals": speed.rivals, "sizes": speed.sizes, "browser": browser.dashboard}
+ALL = SPEED | {"shipped": accuracy.shipped, "left-out": accuracy.left_out}
+
+chosen = sys.argv[1:] or list(SPEED)
+if not ALL.keys() >= set(chosen):
+    raise SystemExit(f"Choose from: {', '.join(ALL)}")
+for name in chosen:
+    ALL[name]()

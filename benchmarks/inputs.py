@@ -1,0 +1,49 @@
+"""Simulated inputs of any size for the speed benchmarks."""
+
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+
+from sample_data.make_quizzes import Attempt
+
+
+def answers(size: int, students: int | None = None, skills: int | None = None, seed: int = 0) -> pd.DataFrame:
+    """A six-field log in time order, of sittings of ten answers on one skill, with text ids."""
+    rng = np.random.default_rng(seed)
+    students, skills = students or max(size // 300, 30), skills or int(np.clip(size // 2000, 10, 500))
+    sittings = -(-size // 10)
+    student, skill = (rng.integers(count, size=sittings).repeat(10)[:size] for count in (students, skills))
+    question = skill * 30 + rng.integers(30, size=size)
+    logit = 0.8 + rng.normal(size=students)[student] + rng.normal(size=skills * 30)[question]
+    seconds = (rng.integers(365 * 86_400, size=sittings)[:, None] + 40 * np.arange(10)).ravel()[:size]
+    order = seconds.argsort(kind="stable")
+
+    def named(prefix: str, codes: np.ndarray) -> pd.Categorical:
+        return pd.Categorical.from_codes(codes[order], [f"{prefix}{i}" for i in range(codes.max() + 1)])
+
+    return pd.DataFrame(
+        {
+            "stu_id": named("student", student),
+            "q_id": named("q", question),
+            "k_id": named("skill", skill),
+            "use_time": rng.integers(3, 120, size),
+            "is_right": (rng.logistic(size=size) < logit)[order].astype(np.int8),
+            "ts": np.datetime64("2026-01-01T00:00:00") + seconds[order],
+        }
+    )
+
+
+def quiz(students: int, questions: int = 30) -> tuple[list[str], list[Attempt]]:
+    """A quiz's questions and attempts, as the writers in `sample_data.make_quizzes` take them."""
+    rng, start = np.random.default_rng(0), datetime(2026, 9, 14, 9)
+    attempts = [
+        Attempt(
+            f"Pupil Number{i}",
+            start + timedelta(seconds=7 * i),
+            (rng.random(questions) < 0.7).tolist(),
+            [12] * questions,
+        )
+        for i in range(students)
+    ]
+    return [f"What is {i} + {i}?" for i in range(questions)], attempts

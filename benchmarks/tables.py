@@ -1,0 +1,20 @@
+"""Results as Markdown tables, ready for docs/."""
+
+import pandas as pd
+
+
+def show(title: str, table: pd.DataFrame, digits: int = 1) -> None:
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return "" if pd.isna(value) else f"{value:.{digits}f}"
+        return f"{value:,}" if isinstance(value, int) else str(value)
+
+    flat = table.reset_index()
+    rule = ["---" if pd.api.types.is_string_dtype(kind) else "--:" for kind in flat.dtypes]
+    rows = [list(flat), rule, *(map(cell, row) for row in flat.itertuples(index=False))]
+    print(f"\n## {title}\n", *(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
+
+
+def with_mean(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a last row of means, for the columns that every row has."""
+    return pd.concat([table, table.mean(skipna=False).to_frame("**mean**").T]).rename_axis(table.index.name)
