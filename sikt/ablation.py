@@ -12,6 +12,7 @@ from sikt.features.tracker import CHUNK
 from sikt.model import Model, Progress, Scored
 from sikt.model.calibration import Calibration
 from sikt.model.masking import inputs_named
+from sikt.model.threads import one_thread
 from sikt.schema import PAPER_ABLATIONS
 from sikt.splits import sample_students
 
@@ -45,7 +46,7 @@ def labelled(removals: Iterable[Removal]) -> dict[str, frozenset[str]]:
 
 
 class Comparer:
-    """Sets other predictions against the whole model's, on the same answers and the same resampled students."""
+    """Sets predictions against the whole model's, on the same answers and resampled students."""
 
     def __init__(
         self, students: NDArray[Any], y: NDArray[Any], whole: NDArray[np.float64], seed: int = 0
@@ -83,6 +84,7 @@ class Ablator:
         self.whole = self._compare(whole)
         self._results: dict[frozenset[str], Result] = {}
 
+    @one_thread()
     def predict(
         self, removed: frozenset[str], progress: Progress = None, model: Model | None = None
     ) -> NDArray[np.float64]:

@@ -29,7 +29,7 @@ def _rasch(
         p[i] = 1 / (1 + math.exp(-logit))
         for slot in slots[i]:
             if slot:
-                ratings[slot, 0] += (y[i] - p[i]) * (0.4 / (1 + 0.06 * ratings[slot, 1]) + 0.005)
+                ratings[slot, 0] += (y[i] - p[i]) * 0.4 / (1 + 0.03 * ratings[slot, 1])
                 ratings[slot, 1] += 1
 
 

@@ -7,6 +7,7 @@ and fading memories of what even this regression did not expect.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -42,16 +43,25 @@ _REDO, _ORDER, _FIRST, _CARRY, _STEP, _QUESTIONS, _SKILLS = range(7, _FAMILIES)
 # How many of a student's last answers, and of their last distinct skills, can be linked to this one.
 _ANSWERS, _TOPICS = 20, 12
 _TABLE = 1 << 22
-_PAST = np.dtype([("key", "i4"), ("value", "f4"), ("ease", "f4")])
-_TERM = np.dtype([("at", "i4"), ("family", "i4"), ("value", "f4"), ("prior", "f4")])
+_STUDENT = np.dtype(
+    [
+        *record("excess excess_long retry_excess").descr,
+        # Newest first.
+        ("questions", "i4", _ANSWERS),
+        ("surprises", "f4", _ANSWERS),
+        ("eases", "f4", _ANSWERS),
+        ("skills", "i4", _TOPICS),
+        ("masteries", "f4", _TOPICS),
+    ]
+)
+_TERM = np.dtype([("at", "u4"), ("family", "u4"), ("value", "f4"), ("prior", "f4")])
+_ONE = np.float32(1)
 
 
 def start(numbered: Numbered) -> tuple[Records, ...]:
     return (
         np.zeros(_TABLE, record("mean sure")),
-        np.zeros((numbered.s.size, _ANSWERS), _PAST),
-        np.zeros((numbered.s.size, _TOPICS), _PAST),
-        np.zeros(numbered.s.size, record("shock excess excess_long retry_excess")),
+        np.zeros(numbered.s.size, _STUDENT),
         np.zeros(numbered.sk.size, np.float32),
         np.zeros(numbered.k.size, np.float32),
         np.zeros(numbered.q.size, record("trend ease")),
@@ -60,15 +70,21 @@ def start(numbered: Numbered) -> tuple[Records, ...]:
 
 @compiled
 def _home(kind: int, owner: int) -> int:
-    """Where the weights of one kind and owner start. They lie side by side, which suits the processor's cache."""
+    """Where the weights of one kind and owner start: side by side, to suit the processor's cache."""
     mixed = np.uint64(owner * 16 + kind + 1) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
     return int(np.int64(mixed >> np.uint64(40)))
 
 
 @compiled
-def _term(family: int, at: int, value: float, prior: float) -> tuple[int, int, float, float]:
-    return at & (_TABLE - 1), family, np.float64(value), prior
+def _link(kind: int, one: int, other: int) -> int:
+    return _home(kind, max(one, other)) + min(one, other)
+
+
+@compiled
+def _term(family: int, at: int, value: float, prior: float) -> tuple[Any, ...]:
+    """A record of `_TERM`: the weight's place, its family, what it multiplies and its prior variance."""
+    return np.uint32(at & (_TABLE - 1)), np.uint32(family), np.float32(value), np.float32(prior)
 
 
 @compiled
@@ -82,10 +98,9 @@ def _bucket(count: float) -> int:
 
 
 @compiled
-def _own_terms(
-    row: Record, raw: Record, x: Record, last_q: int, last_k: int, shock: float
-) -> tuple[tuple[int, int, float, float], ...]:
-    """Each term's family, place, value and prior variance."""
+def _own_terms(row: Record, raw: Record, x: Record, past: Record) -> tuple[tuple[Any, ...], ...]:
+    """The terms that every answer has, family by family."""
+    last_q, last_k, shock = past.questions[0], past.skills[0], past.surprises[0]
     whole, student, skill, question = _home(0, 0), _home(1, row.s), _home(2, row.k), _home(3, row.q)
     after_question, after_skill = _home(4, row.q) + 2 * last_q, _home(5, row.k) + 2 * last_k
     skilled = row.k > 0
@@ -150,14 +165,49 @@ def _own_terms(
 
 
 @compiled
-def _move_to_front(pasts: Records, end: int, key: int, value: float, ease: float) -> None:
-    for at in range(end, 0, -1):
-        pasts[at].key, pasts[at].value, pasts[at].ease = (
-            pasts[at - 1].key,
-            pasts[at - 1].value,
-            pasts[at - 1].ease,
-        )
-    pasts[0].key, pasts[0].value, pasts[0].ease = key, value, ease
+def _list_terms(terms: Records, row: Record, raw: Record, x: Record, past: Record) -> int:
+    """Fill `terms` in the order of their families, and return how many there are."""
+    n = 0
+    for each in _own_terms(row, raw, x, past):
+        terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
+        n += 1
+    for lag in range(_ANSWERS):
+        other = past.questions[lag]
+        if other and other != row.q:
+            each = _term(_QUESTIONS, _link(6, row.q, other), past.surprises[lag], 0.0042)
+            terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
+            n += 1
+    for lag in range(_TOPICS):
+        other = past.skills[lag]
+        if other and row.k and other != row.k:
+            each = _term(_SKILLS, _link(7, row.k, other), past.masteries[lag], 0.01)
+            terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
+            n += 1
+    return n
+
+
+@compiled
+def _push(values: Records, dropped: int, value: float) -> None:
+    for at in range(dropped, 0, -1):
+        values[at] = values[at - 1]
+    values[0] = value
+
+
+@compiled
+def _remember(past: Record, row: Record, x: Record) -> None:
+    past.excess = 0.85 * past.excess + 0.4 * x.shock
+    past.excess_long = 0.98 * past.excess_long + 0.15 * x.shock
+    if x.tried:
+        past.retry_excess = 0.85 * past.retry_excess + 0.4 * x.shock
+    _push(past.questions, _ANSWERS - 1, row.q)
+    _push(past.surprises, _ANSWERS - 1, x.surprise)
+    _push(past.eases, _ANSWERS - 1, x.ease)
+    if row.k:
+        place = 0
+        while place < _TOPICS - 1 and past.skills[place] != row.k:
+            place += 1
+        _push(past.skills, place, row.k)
+        _push(past.masteries, place, 0.5 * x.mastery + 0.2 * x.surprise)
 
 
 @compiled
@@ -167,87 +217,55 @@ def run(
     side: Records,
     inputs: Records,
     weights: Records,
-    all_answers: Records,
-    all_topics: Records,
     students: Records,
     masteries: Records,
     skills: Records,
     questions: Records,
 ) -> None:
-    terms = np.empty(128, _TERM)
-    sums = np.empty(_FAMILIES)
+    terms, sums = np.empty(128, _TERM), np.empty(_FAMILIES, np.float32)
     for i in range(len(rows)):
-        row, raw, x = rows[i], side[i], inputs[i]
-        student, answers, topics = students[row.s], all_answers[row.s], all_topics[row.s]
-        x.excess, x.excess_long, x.retry_excess = (
-            student.excess,
-            student.excess_long,
-            student.retry_excess * x.tried,
-        )
-        x.skill_excess, x.skill_trend, x.question_trend = (
-            masteries[row.sk],
-            skills[row.k],
-            questions[row.q].trend,
-        )
+        row, x = rows[i], inputs[i]
+        past, question = students[row.s], questions[row.q]
+        x.excess, x.excess_long, x.retry_excess = past.excess, past.excess_long, past.retry_excess * x.tried
+        x.skill_excess, x.skill_trend, x.question_trend = masteries[row.sk], skills[row.k], question.trend
+        # How much harder the student's last questions have since turned out to be.
+        harder = 0.0
         for lag in range(_ANSWERS):
-            x.hindsight += 0.15 * (answers[lag].ease - questions[answers[lag].key].ease)
-        n = 0
-        for each in _own_terms(row, raw, x, answers[0].key, topics[0].key, answers[0].value):
-            terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
-            n += 1
-        for lag in range(_ANSWERS):
-            past = answers[lag]
-            if past.key and past.key != row.q:
-                at = _home(6, max(row.q, past.key)) + min(row.q, past.key)
-                terms[n].at, terms[n].family, terms[n].value, terms[n].prior = _term(
-                    _QUESTIONS, at, past.value, 0.0042
-                )
-                n += 1
-        place = _TOPICS - 1
-        for lag in range(_TOPICS):
-            past = topics[lag]
-            if past.key == row.k:
-                place = lag
-            elif past.key and row.k:
-                at = _home(7, max(row.k, past.key)) + min(row.k, past.key)
-                terms[n].at, terms[n].family, terms[n].value, terms[n].prior = _term(
-                    _SKILLS, at, past.value, 0.01
-                )
-                n += 1
+            harder += past.eases[lag] - questions[past.questions[lag]].ease
+        x.hindsight = 0.15 * harder
 
+        n = _list_terms(terms, row, side[i], x, past)
         sums[:] = 0
-        variance = 0.0
+        logit = within = variance = np.float32(0)
         for j in range(n):
             term = terms[j]
             weight = weights[term.at]
-            sums[term.family] += 2 * weight.mean * term.value
-            variance += term.prior * (1 - weight.sure) * term.value * term.value
+            push = weight.mean * term.value
+            within = within + push if term.family == terms[max(j - 1, 0)].family else push
+            sums[term.family] = within + within
+            logit += push
+            variance += term.prior * (_ONE - weight.sure) * term.value * term.value
         x.curve, x.skill_slope, x.discrimination = sums[_CURVE], sums[_SKILL], sums[_SLOPE]
         x.habit, x.warm_up, x.haste = sums[_HABIT], sums[_WARM_UP], sums[_HASTE]
-        x.retry, x.retry_habit, x.skill_order, x.carry = sums[_RETRY], sums[_REDO], sums[_ORDER], sums[_CARRY]
-        x.first_try = sums[_FIRST]
-        x.step_carry, x.question_links, x.skill_links = sums[_STEP], sums[_QUESTIONS], sums[_SKILLS]
+        x.retry, x.retry_habit, x.skill_order = sums[_RETRY], sums[_REDO], sums[_ORDER]
+        x.first_try, x.carry, x.step_carry = sums[_FIRST], sums[_CARRY], sums[_STEP]
+        x.question_links, x.skill_links = sums[_QUESTIONS], sums[_SKILLS]
         if row.y < 0:
             continue
 
-        p = 1 / (1 + math.exp(-x.rasch - sums.sum() / 2))
+        p = 1 / (1 + math.exp(-float(x.rasch + logit)))
         damping = 1 / (1 + variance * p * (1 - p))
-        step, gain = (row.y - p) * damping, p * (1 - p) * damping
+        step, gain = np.float32((row.y - p) * damping), np.float32(p * (1 - p) * damping)
         for j in range(n):
             term = terms[j]
             weight = weights[term.at]
-            pull = term.prior * (1 - weight.sure) * term.value
+            doubt = _ONE - weight.sure
+            pull = term.prior * doubt * term.value
             weight.mean += pull * step
-            weight.sure += (1 - weight.sure) * pull * term.value * gain
+            weight.sure += doubt * pull * term.value * gain
         x.shock = 2 * (row.y - p)
-        student.excess = 0.85 * student.excess + 0.4 * x.shock
-        student.excess_long = 0.98 * student.excess_long + 0.15 * x.shock
-        if x.tried:
-            student.retry_excess = 0.85 * student.retry_excess + 0.4 * x.shock
-        questions[row.q].trend = 0.9 * questions[row.q].trend + 0.25 * x.shock
-        questions[row.q].ease = x.ease
-        _move_to_front(answers, _ANSWERS - 1, row.q, x.surprise, x.ease)
+        _remember(past, row, x)
+        question.trend, question.ease = 0.9 * question.trend + 0.25 * x.shock, x.ease
         if row.k:
             masteries[row.sk] = 0.9 * masteries[row.sk] + 0.35 * x.shock
             skills[row.k] = 0.95 * skills[row.k] + 0.2 * x.shock
-            _move_to_front(topics, place, row.k, 0.5 * x.mastery + 0.2 * x.surprise, 0.0)

@@ -22,7 +22,8 @@ COLUMNS = [
 ]
 OUTCOMES = [*columns("q_acc", "surprise ease"), *columns(None, "rasch")]
 
-# `sure` is the share of the prior variance that answers have removed. Only mastery keeps `lead` and `evidence`.
+# `sure` is the share of the prior variance that answers have removed.
+# Only mastery keeps `lead` and `evidence`.
 _RATING = record("mean sure lead evidence")
 _LOG, _STUDENT, _MASTERY, _SKILL, _QUESTION = 0.5, 0.36, 0.18, 0.15, 0.45
 # The logit of a typical answer, before any is seen.

@@ -21,6 +21,7 @@ from sikt.model.feed import Batch, Feed
 from sikt.model.masking import Masks
 from sikt.model.network import SETTINGS, Network
 from sikt.model.scored import Kept, Scored
+from sikt.model.threads import one_thread, read_ahead
 from sikt.paths import MODELS, replacing
 from sikt.schema import HISTORIES, HISTORY_LENGTH
 
@@ -49,6 +50,7 @@ class Model:
         keep, keep_steps = self.masks.keep(flags, flags)
         return self.network.encode(batch.inputs, batch.steps * keep_steps, batch.present).mul_(keep)
 
+    @one_thread()
     def score(self, log: Log, progress: Progress = None, *, keep: bool = True) -> Scored:
         """Predict every answer from the ones before it.
 
@@ -71,7 +73,7 @@ class Model:
             np.empty(held, np.float32),
         )
         results, p = log.frame["is_right"].to_numpy(), np.empty(total)
-        for rows, chunk in tracker.chunks():
+        for rows, chunk in read_ahead(tracker.chunks()):
             feed.remember(rows.start, chunk)
             inputs = feed.inputs(chunk)
             p[rows] = calibration.run(self.encode(feed.batch(inputs, chunk.windows)), results[rows])

@@ -15,6 +15,7 @@ from sikt.loop import OnEpoch, Schedule, device, fit
 from sikt.model.feed import Batch
 from sikt.model.masking import Masks
 from sikt.model.network import Network
+from sikt.model.threads import one_thread
 from sikt.training.examples import Examples, joined
 
 _MASK_STOCK = 16
@@ -33,6 +34,7 @@ def _logits(network: Network, batch: Batch, keep: Tensor, keep_steps: Tensor) ->
     return logits
 
 
+@one_thread()
 def fit_network(
     network: Network,
     pools: Sequence[Pool],

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sikt.logs import Log
 from sikt.model.network import Settings
+from sikt.model.threads import one_thread
 from sikt.splits import sample_students
 from sikt.training.examples import Examples, answers_ahead, joined, next_answers
 from sikt.training.fitting import Pool
@@ -35,6 +36,7 @@ def _collect(draw: Callable[[], Examples | None], enough: float, draws: int) -> 
     return joined(parts) if count else None
 
 
+@one_thread()
 def mixture(
     log: Log, train: NDArray[np.bool_], settings: Settings, rng: np.random.Generator, draws: int = 60
 ) -> list[Pool]:
