@@ -14,7 +14,6 @@ from typing import NamedTuple
 from playwright.sync_api import Browser, Page, Playwright
 
 from app import SECTIONS
-from sikt.paths import APP
 
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 180
@@ -50,11 +49,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serving(folder: Path, *flags: str, streamlit: Sequence[str] = ("-m", "streamlit")) -> Iterator[Server]:
+def serving(folder: Path, *flags: str, launch: Sequence[str] = ("-m", "sikt", "app")) -> Iterator[Server]:
     """Run the dashboard from `folder` on a free port, with its shipped settings and these flags."""
     with socket.create_server((HOST, 0)) as free:
         port = free.getsockname()[1]
-    command = [sys.executable, *streamlit, "run", str(APP), f"--server.port={port}", "--server.headless=true"]
+    command = [sys.executable, *launch, f"--server.port={port}", "--server.headless=true"]
     output = folder / "server.log"
     with output.open("a") as sink:
         process = subprocess.Popen([*command, *flags], stdout=sink, stderr=sink, cwd=folder)

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,10 @@ def best(work: Callable[[], object], runs: int = 3) -> float:
 def process(*words: object) -> tuple[float, float]:
     """Seconds and peak GiB of a new Python process."""
     # A small process in between, because a child's peak starts from its parent's size.
-    launch = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    launch = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     start = time.perf_counter()
     peak = subprocess.check_output([sys.executable, "-c", launch, sys.executable, *map(str, words)])
     return time.perf_counter() - start, int(peak) / (2**30 if sys.platform == "darwin" else 2**20)
@@ -134,9 +138,7 @@ def rivals() -> None:
     )
     table = pd.DataFrame(rows, ["SIKT, s", "alternative, s"]).T.rename_axis("work")
     show("Against the alternatives", table.assign(times=table.iloc[:, 1] / table.iloc[:, 0]), 4)
-    print(
-        f"\nMean error in points: {100 * error:.3f}; shap with {evaluations} evaluations: {100 * permuted(evaluations):.3f}"
-    )
+    print(f"\nMean error: {error:.5f}; shap with {evaluations} evaluations: {permuted(evaluations):.5f}")
 
 
 def _files(scale: int) -> dict[str, tuple[str, bytes]]:
@@ -187,14 +189,10 @@ def _at_scale(scale: int) -> dict[str, float]:
     log, model = sikt.read_log(inputs.answers(9000 * scale)), sikt.load_model()
     times["score"] = best(lambda: model.score(log))
     scored = model.score(log)
-    for name, work in {
-        "evaluate": sikt.evaluate,
-        "ablate": sikt.ablate,
-        "forecast": sikt.forecast,
-        "class report": sikt.report,
-    }.items():
-        times[name] = best(partial(work, scored))
-    times["student report"] = best(lambda: sikt.report(scored, "student0"))
+    for name in ("evaluate", "ablate", "forecast", "report"):
+        # A fresh memo each time, so that no run profits from the one before.
+        times[name] = best(partial(lambda job: job(replace(scored, memo={})), getattr(sikt, name)))
+    times["student report"] = best(lambda: sikt.report(replace(scored, memo={}), "student0"))
     return times | {"fine-tune": best(lambda: sikt.train(log), 1)}
 
 

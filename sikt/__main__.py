@@ -1,5 +1,5 @@
 """`python -m sikt` is the `sikt` command."""
 
-from sikt.cli import main
+from sikt.cli import console
 
-raise SystemExit(main())
+raise SystemExit(console())

@@ -16,7 +16,7 @@ Level = Literal["better", "level", "no_better", "too_little"]
 
 
 class Verdict(NamedTuple):
-    """`better` than both baselines, `level` with online Rasch, `no_better` than percent-correct, or `too_little` data."""
+    """`better` than both baselines, only `level` with Rasch, `no_better`, or `too_little` data."""
 
     level: Level
     brief: str
@@ -69,28 +69,23 @@ def _shortage(y: NDArray[Any], students: int) -> str | None:
 def _verdict(table: pd.DataFrame, y: NDArray[Any]) -> Verdict:
     model, percent, rasch = (row for _, row in table.iterrows())
     if shortage := _shortage(y, model["n_students"]):
-        return Verdict(
-            "too_little",
-            "Too little data to check the predictions",
-            f"There is too little data to tell whether the model can be trusted here: {shortage}.",
-        )
-    ranks = f"it ranks a right answer above a wrong one {model['auc']:.0%} of the time, against {percent['auc']:.0%} for percent-correct"
-    if not percent["log_loss_gain_low"] > 0:
-        return Verdict(
-            "no_better",
-            "No better than percent-correct here",
-            f"On these answers the model is no better than each student's percent-correct, within the margin of error: {ranks}.",
-        )
-    if rasch["log_loss_gain_low"] > 0:
-        standing, level = "and than a simple running rating (online Rasch)", "better"
-    else:
-        behind = "worse than" if rasch["log_loss_gain_high"] < 0 else "not clearly better than"
-        standing, level = f"but {behind} a simple running rating (online Rasch)", "level"
-    return Verdict(
-        "better" if level == "better" else "level",
-        "Predicts better than percent-correct here",
-        f"On these answers the model predicts better than each student's percent-correct {standing}: {ranks} and {rasch['auc']:.0%} for the rating.",
+        sentence = f"There is too little data to tell whether the model can be trusted here: {shortage}."
+        return Verdict("too_little", "Too little data to check the predictions", sentence)
+    ranks = (
+        f"it ranks a right answer above a wrong one {model['auc']:.1%} of the time, "
+        f"against {percent['auc']:.1%} for percent-correct"
     )
+    if not percent["log_loss_gain_low"] > 0:
+        sentence = f"On these answers the model is no better than percent-correct, within error: {ranks}."
+        return Verdict("no_better", "No better than percent-correct here", sentence)
+    level: Level = "better" if rasch["log_loss_gain_low"] > 0 else "level"
+    behind = "but worse than" if rasch["log_loss_gain_high"] < 0 else "but not clearly better than"
+    sentence = (
+        "On these answers the model predicts better than each student's percent-correct "
+        f"{'and than' if level == 'better' else behind} a simple running rating (online Rasch): "
+        f"{ranks} and {rasch['auc']:.1%} for the rating."
+    )
+    return Verdict(level, "Predicts better than percent-correct here", sentence)
 
 
 def evaluate(scored: Scored, seed: int = 0) -> Evaluation:

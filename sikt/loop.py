@@ -25,7 +25,7 @@ class Schedule:
     cycle_steps: int | None = None
     """If set, the rate warms up and then falls to nothing over this many steps in all."""
     muon: tuple[str, ...] = ()
-    """Names of weight matrices to train with Muon, whose orthogonal steps fit a wide input better than Adam's."""
+    """Weight matrices to train with Muon, whose orthogonal steps suit many correlated inputs."""
 
 
 class Epoch(NamedTuple):

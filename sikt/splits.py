@@ -26,14 +26,12 @@ def split_students(log: Log, seed: int = 0) -> NDArray[np.str_]:
         split = names[given.cat.codes]
         if set(names[np.unique(given.cat.codes)]) == set(SPLITS):
             if (pd.Series(split == "test").groupby(students).nunique() > 1).any():
-                raise SiktError(
-                    "The column `split` puts a student both in and outside test. Split by student, or remove it."
-                )
+                raise SiktError("The column `split` has a student both in and out of test. Split by student.")
             return np.asarray(split)
     count = students.max() + 1
     if count < len(SPLITS):
         raise SiktError(
-            f"Training holds whole students out to check itself, so it needs at least 3; this log has {count}."
+            f"Training holds students out to check itself, so it needs at least 3; this log has {count}."
         )
     valid, test = max(round(0.1 * count), 1), max(round(0.2 * count), 1)
     split = np.repeat(SPLITS, [count - valid - test, valid, test])

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks import driving
 from benchmarks.driving import HOST, drawn, press, visit
-from sikt.paths import SAMPLES
+from sikt.paths import APP, SAMPLES
 from tests.awkward import ODD_NAMES
 
 # Pupils with stories get names like markup, so that those appear in the cards and the sentences.
@@ -31,8 +31,8 @@ def page():
 
 @pytest.fixture
 def server(page, tmp_path):
-    watched = [str(Path(__file__).with_name("watched_server.py"))]
-    with driving.serving(tmp_path, "--server.disconnectedSessionTTL=3", streamlit=watched) as running:
+    watched = [str(Path(__file__).with_name("watched_server.py")), "run", str(APP)]
+    with driving.serving(tmp_path, "--server.disconnectedSessionTTL=3", launch=watched) as running:
         yield running
 
 

@@ -1,5 +1,6 @@
 """The `sikt` command. Nothing heavy is imported before the arguments are understood."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -21,3 +22,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def console() -> int:
+    """`main` as a process of its own."""
+    # Importing torch and numba makes millions of lasting objects; sweeping them over and over is slow.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status

@@ -31,7 +31,14 @@ def _say(text: object) -> None:
 def _progress(label: str) -> Iterator[Callable[[float], object]]:
     from tqdm import tqdm
 
-    with tqdm(desc=label, total=1, delay=1, leave=False, bar_format="{l_bar}{bar}| {remaining} left") as bar:
+    with tqdm(
+        desc=label,
+        total=1,
+        delay=2,
+        mininterval=0.2 if sys.stderr.isatty() else 10,
+        leave=False,
+        bar_format="{l_bar}{bar}| {remaining} left",
+    ) as bar:
         yield lambda share: bar.update(share - bar.n)
 
 
@@ -61,9 +68,9 @@ def _to_table(make: Callable[[Namespace], pd.DataFrame]) -> Callable[[Namespace]
 
 
 def _scored(args: Namespace, *, keep: bool) -> Scored:
-    log = read_from(args)
+    log, model = read_from(args), sikt.load_model(args.model)
     with _progress("Scoring") as progress:
-        return sikt.load_model(args.model).score(log, progress, keep=keep)
+        return model.score(log, progress, keep=keep)
 
 
 def _bands(args: Namespace) -> Bands:
@@ -85,9 +92,9 @@ def convert(args: Namespace) -> pd.DataFrame:
 
 @_to_table
 def predict(args: Namespace) -> pd.DataFrame:
-    log = read_from(args)
+    log, model = read_from(args), sikt.load_model(args.model)
     with _progress("Scoring") as progress:
-        return sikt.load_model(args.model).predict(log, features=args.features, progress=progress)
+        return model.predict(log, features=args.features, progress=progress)
 
 
 @_to_table
@@ -108,9 +115,8 @@ def explain(args: Namespace) -> pd.DataFrame:
         found = attribute(
             scored, sample_cases(len(scored.log), args.cases, args.seed), args.exact, args.seed, progress
         )
-    _say(
-        f"{'Exact' if found.exact else 'Sampled'} SHAP values for {len(found.p):,} of {len(scored.log):,} answers."
-    )
+    kind = "Exact" if found.exact else "Sampled"
+    _say(f"{kind} SHAP values for {len(found.p):,} of {len(scored.log):,} answers.")
     return shap_table(scored, found)
 
 

@@ -75,7 +75,7 @@ def base_values(game: Game) -> NDArray[np.float64]:
 def attribute(
     scored: Scored, positions: Any, exact: bool | None = None, seed: int = 0, progress: Progress = None
 ) -> Attribution:
-    """Explain the answers at these positions: exactly if asked or if there are at most 20, else by sampling."""
+    """Explain the answers at these positions: by default exactly up to 20 of them, else by sampling."""
     at = np.atleast_1d(positions).astype(np.intp)
     if not len(at) or at.min() < 0 or at.max() >= len(scored.log):
         raise SiktError(
@@ -107,7 +107,7 @@ def explain(
 
 
 def shap_table(scored: Scored, found: Attribution) -> pd.DataFrame:
-    """One row per case: where it came from, its prediction, the base value and a `shap_` column per player."""
+    """A row per case: where it came from, its prediction, the base value and the `shap_` values."""
     cases = scored.log.frame.iloc[found.positions][["source", "row", "stu_id", "q_id"]].reset_index(drop=True)
     values = pd.DataFrame(found.values, columns=found.players).add_prefix("shap_")
     return pd.concat([cases.assign(p_correct=found.p, base_value=found.base), values], axis=1).assign(

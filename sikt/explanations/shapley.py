@@ -24,7 +24,7 @@ def _subsets(players: int) -> Floats:
 
 @cache
 def _weights(players: int) -> tuple[Floats, Floats]:
-    """For each coalition: what its worth adds to a member beyond a non-member, and takes from a non-member."""
+    """Per coalition: the share of its worth that members get beyond others, and that others lose."""
     joining = np.array([1 / (players * comb(players - 1, size)) for size in range(players)] + [0])
     sizes = np.bitwise_count(np.arange(1 << players)).astype(np.intp)
     return joining[sizes - 1] + joining[sizes], joining[sizes]

@@ -56,7 +56,8 @@ def _pair(left: Codes, right: Codes) -> Codes:
     return (left.astype(np.int64) << 32) | right
 
 
-def seconds(times: Any) -> NDArray[np.float64]:
+def seconds(times: Any) -> Any:
+    """Times as seconds since 1970; NaN for NaT."""
     return (np.asarray(times, dtype="datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
@@ -74,7 +75,7 @@ class Numbered:
         self.sq = _Numbering(_pair(self.s.codes, self.q.codes), MOST_IMAGINED)
 
         names = log.frame["k_id"].cat.categories
-        sets = [[]] + [names[code].split(SKILL_JOINER) if code >= 0 else [] for code in self.k.known]
+        sets = [names[code].split(SKILL_JOINER) if code >= 0 else [] for code in (-1, *self.k.known)]
         self._members = pd.factorize(np.array([name for each in sets for name in each], dtype=object))[0] + 1
         self._set_sizes = np.array([len(each) for each in sets])
         self.skill_count = int(self._members.max(initial=0)) + 1
@@ -110,7 +111,7 @@ class Numbered:
         Imagined answers come first, then the rows whose result is `ASKED`.
         """
         written = results != ASKED
-        rows = np.zeros(len(student), ROW)
+        rows = np.zeros(len(results), ROW)
         rows["position"] = len(self.log) + np.arange(len(rows))
         rows["s"], rows["q"], rows["k"] = student, question, skill
         rows["sk"] = self.sk.find(_pair(rows["s"], rows["k"]), written)

@@ -19,6 +19,8 @@ COLUMNS = [
     *columns("q_acc", "takers takers_form"),
     *columns("q_mt", "question_time"),
     *columns("q_n", "question_stage"),
+    *columns("tries", "tries_known tried tries_n tries_rate try_1 try_2 try_3"),
+    *columns("tries", "try_surprise try_lag try_again"),
     *columns("tries", "try_gap try_spacing try_pace try_pace_right tries_pace"),
     *columns("tries", "try_pace_2 try_lag_2 try_gap_2 try_strength try_streak"),
     *columns(None, "log_repeats log_runs log_carry log_novelty"),

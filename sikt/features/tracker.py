@@ -42,7 +42,7 @@ def _side(rows: Records, state: tuple[Records, ...]) -> tuple[Records, NDArray[n
 
 
 def _matrix(records: Records) -> Records:
-    return records.view(records.dtype[0]).reshape(len(records), len(records.dtype))
+    return records.view(records.dtype[0]).reshape(len(records), len(records.dtype.descr))
 
 
 def side_information(log: Log) -> pd.DataFrame:

@@ -54,7 +54,7 @@ class Calibration:
         return rows
 
     def run(self, encoded: Tensor, results: NDArray[np.integer]) -> Floats:
-        """Chances for the next answers, from what the head is fed. All calls but the last hold whole blocks."""
+        """Chances for the next answers. Every call but the last must hold whole blocks."""
         rows = self._last_layer_inputs(encoded)
         if not self._network.settings.calibrate:
             return sigmoid(rows @ self.trained)
@@ -76,7 +76,7 @@ class Calibration:
         self._evidence += (x.T * (chance * (1 - chance))) @ x
         pull = (y - chance) @ x + fading * self._prior @ (self.trained - weights)
         if self._network.settings.adapt:
-            # The block also counts with every player hidden, which holds SHAP's base value at the log's own rate.
+            # The block also counts with every player hidden, to hold SHAP's base at the log's own rate.
             base = sigmoid(blank @ weights)
             self._evidence += len(x) * base * (1 - base) * np.outer(blank, blank)
             pull += (y.sum() - len(x) * base) * blank

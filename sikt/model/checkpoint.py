@@ -37,7 +37,7 @@ def dumps(network: Network, info: dict[str, Any]) -> bytes:
 
 
 def _build(stored: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Network:
-    settings = Settings(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()})
+    settings = Settings(**stored | {name: tuple(stored[name]) for name in ("inputs", "step_inputs", "head")})
     known = {column.name for column in INPUT_COLUMNS}
     if not (known.issuperset(settings.inputs) and COLUMN_AT.keys() >= set(settings.step_inputs)):
         raise ValueError("it asks for inputs that do not exist")
@@ -58,9 +58,7 @@ def _build(stored: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Network:
 def loads(data: bytes, name: str) -> tuple[Network, dict[str, Any]]:
     """The network and its description; `name` is what error messages call the file."""
     if len(data) > LARGEST:
-        raise SiktError(
-            f"{name}: over {LARGEST // 10**6} MB, too large for a SIKT model. Choose the {FILE_NAME} that training wrote."
-        )
+        raise SiktError(f"{name}: over {LARGEST // 10**6} MB, so not a SIKT model. Choose a {FILE_NAME}.")
     try:
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         about = json.loads(header["__metadata__"]["sikt"])

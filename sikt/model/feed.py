@@ -45,6 +45,9 @@ class Feed:
         steps = self._steps.index_select(0, at.flatten()).unflatten(0, at.shape)
         return Batch(inputs, steps, at > 0)
 
+    def describe(self, chunk: Chunk) -> Batch:
+        return self.batch(self.inputs(chunk), chunk.windows)
+
     def extended(self, chunk: Chunk) -> "Feed":
         """A copy that also remembers these rows, as if they followed the log."""
         known = len(self._steps) - 1

@@ -75,10 +75,10 @@ class Model:
         results, p = log.frame["is_right"].to_numpy(), np.empty(total)
         for rows, chunk in read_ahead(tracker.chunks()):
             feed.remember(rows.start, chunk)
-            inputs = feed.inputs(chunk)
-            p[rows] = calibration.run(self.encode(feed.batch(inputs, chunk.windows)), results[rows])
+            batch = feed.describe(chunk)
+            p[rows] = calibration.run(self.encode(batch), results[rows])
             if keep:
-                kept.inputs[rows], kept.windows[rows] = inputs.numpy(), chunk.windows
+                kept.inputs[rows], kept.windows[rows] = batch.inputs.numpy(), chunk.windows
                 kept.tries[rows] = chunk.values[:, COLUMN_AT["tries_share"]]
             if progress:
                 progress(rows.stop / total)
@@ -111,7 +111,7 @@ def _load_path(path: Path, name: str) -> Model:
             return _load(stream.read(checkpoint.LARGEST + 1), name, str(file))
     except OSError as error:
         raise SiktError(
-            f"{file}: no model here ({error.strerror}). Use default, paper or a folder written by `sikt train`."
+            f"{file}: no model here ({error.strerror}). Use default, paper or a folder from `sikt train`."
         ) from None
 
 

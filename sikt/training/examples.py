@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -71,7 +70,7 @@ def _stand_ins(log: Log, skill: NDArray[Any], rng: np.random.Generator) -> NDArr
 
 
 def answers_ahead(log: Log, settings: Settings, rng: np.random.Generator) -> Examples | None:
-    """Each student's next answer on each skill after a random cut, described as of that cut or some days on."""
+    """Each student's next answer on each skill after a random cut, described as of then or days later."""
     past, moment, later = cut(log, rng.uniform(0.2, 0.9))
     known, future = log.take(past), log.frame.iloc[later["position"].unique()]
     future = future[future["k_id"].isin(known.frame["k_id"].unique())]
@@ -83,8 +82,8 @@ def answers_ahead(log: Log, settings: Settings, rng: np.random.Generator) -> Exa
     # A forecast asks only questions that the log has seen, so one of those stands in for a new one.
     question = np.where(question < 0, _stand_ins(known, skill, rng), question)
     tracker, feed, _ = _track(known, settings, np.zeros(len(known), bool))
-    when = seconds(pd.Series([moment], dtype="datetime64[us]")) + rng.choice(_DAYS_ON) * 86_400
+    when = seconds(moment.to_datetime64()) + rng.choice(_DAYS_ON) * 86_400
     numbered = tracker.numbered
     slots = numbered.s.slots(student), numbered.q.slots(question), numbered.k.slots(skill) * (skill >= 0)
     chunk = tracker.feed(numbered.later(*slots, when, np.full(len(future), ASKED)))
-    return Examples.of(feed.batch(feed.inputs(chunk), chunk.windows), future["is_right"].to_numpy())
+    return Examples.of(feed.describe(chunk), future["is_right"].to_numpy())

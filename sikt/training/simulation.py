@@ -100,7 +100,11 @@ def _problem(
 def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
     """Problems made of steps, where one slip carries into the next steps."""
     rng = np.random.default_rng(seed)
-    students, units, per_unit = int(np.exp(rng.uniform(3.7, 5.9))), rng.integers(3, 12), rng.integers(3, 12)
+    students, units, per_unit = (
+        int(np.exp(rng.uniform(3.7, 5.9))),
+        int(rng.integers(3, 12)),
+        int(rng.integers(3, 12)),
+    )
     spread, carry, multi = rng.uniform(0.4, 1.4), rng.uniform(0.3, 1.8), rng.choice([0, 0, 0.2])
     # A course gives everyone the same problems; an adaptive tutor deals variants of a few templates.
     variants, length = rng.choice([1, 1, 8, 300]), rng.uniform(2, 9)

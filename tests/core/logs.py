@@ -16,7 +16,7 @@ quick = settings(max_examples=25, deadline=None, derandomize=True, suppress_heal
 
 @st.composite
 def frames(draw):
-    """Logs in time order with ties, retries, multi-skill answers and any optional field partly or wholly missing."""
+    """Logs with ties, retries, multi-skill answers, and optional fields partly or wholly missing."""
     size = draw(st.integers(2, 120))
     rng = np.random.default_rng(draw(st.integers(0, 2**16)))
     gaps = rng.choice([0, 3, 200, 900, 90_000], size)
