@@ -1,6 +1,5 @@
 """CSV and its kin, with any usual separator and encoding."""
 
-import codecs
 import csv
 import io
 import re
@@ -9,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -21,41 +21,26 @@ from sikt.logs.refusal import Refusal
 from sikt.logs.table import Table, check_width
 
 _SEPARATORS = "\t;|,"
+# These would take `a+b-c` or `~~` in plain text for an escape.
+_LIKE_ASCII = ("utf-7", "hz")
 
 
 def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     """The text in `data` as UTF-8, without a byte-order mark or NULs."""
-    if encoding is None and b"\0" not in data[:1000] and _is_utf8(data):
-        data = data.removeprefix(codecs.BOM_UTF8)
-    else:
-        import chardet
-
-        # In a long file the first accent can come late.
-        accent = re.search(rb"[\x80-\xff\0]", data)
-        start = max(0, accent.start() - 1000) if accent else 0
-        try:
-            encoding = encoding or chardet.detect(data[start : start + 200_000])["encoding"]
-            data = data.decode(encoding or "binary").removeprefix("\ufeff").encode()
-        except (UnicodeError, LookupError) as error:
-            cause = (
-                f"it cannot be read as {encoding} text"
-                if encoding
-                else "it is neither text nor a known table"
-            )
-            fix = "Save it as CSV (UTF-8) or xlsx, or name its encoding."
-            raise Refusal(name, cause, fix, "--encoding NAME") from error
+    encoding = (
+        encoding or chardet.detect(data, max_bytes=len(data) + 1, exclude_encodings=_LIKE_ASCII)["encoding"]
+    )
+    try:
+        data = data.decode(encoding or "binary").removeprefix("\ufeff").encode()
+    except (UnicodeError, LookupError) as error:
+        cause = (
+            f"it cannot be read as {encoding} text" if encoding else "it is neither text nor a known table"
+        )
+        fix = "Save it as CSV (UTF-8) or xlsx, or name its encoding."
+        raise Refusal(name, cause, fix, "--encoding NAME") from error
     if not re.search(rb"[^\s\0]", data):
         raise Refusal(name, "it is empty", "Export it again, and check that the export has answers in it.")
     return data.replace(b"\0", b"")
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        if not data.isascii():
-            pa.array([data], pa.large_binary()).cast(pa.large_string())
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def read_delimited(name: str, data: bytes, options: Options) -> Table:
