@@ -163,7 +163,7 @@ def test_bad_input_gets_one_message_and_writes_nothing(corpus, tmp_path, capsys)
         (corpus / "bare.csv", [], "Give a folder"),
         (tmp_path / "empty", [], "no usable log"),
         (corpus, ["--logs", "other"], "Choose from: 2020, bare, pair"),
-        (corpus, ["--logs", "pair.csv"], "pair.csv: Training holds whole students out"),
+        (corpus, ["--logs", "pair.csv"], "pair.csv: Training holds students out"),
     ]:
         assert command(folder, tmp_path / "out", *options) == 2
         assert message in capsys.readouterr().err

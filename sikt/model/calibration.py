@@ -13,7 +13,7 @@ Floats = NDArray[np.floating]
 
 _SLOPE_VARIANCE = 0.01
 _MEMORY = 20_000
-# Steps are held back until about this many answers are in.
+# Refitting the whole layer is held back until about this many answers are in.
 _CAUTION = 1000
 _LONGEST_BLOCK = 512
 
@@ -75,12 +75,13 @@ class Calibration:
         self._evidence *= 1 - fading
         self._evidence += (x.T * (chance * (1 - chance))) @ x
         pull = (y - chance) @ x + fading * self._prior @ (self.trained - weights)
+        caution = 1.0
         if self._network.settings.adapt:
+            caution += _CAUTION / (self._starts[-1] + len(x))
             # The block also counts with every player hidden, to hold SHAP's base at the log's own rate.
             base = sigmoid(blank @ weights)
             self._evidence += len(x) * base * (1 - base) * np.outer(blank, blank)
             pull += (y.sum() - len(x) * base) * blank
-        caution = 1 + _CAUTION / (self._starts[-1] + len(x))
         self._weights.append(weights + np.linalg.solve(caution * self._prior + self._evidence, pull))
         return chance
 
