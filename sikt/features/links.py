@@ -56,6 +56,11 @@ _STUDENT = np.dtype(
 )
 _TERM = np.dtype([("at", "u4"), ("family", "u4"), ("value", "f4"), ("prior", "f4")])
 _ONE = np.float32(1)
+# Most weights are near zero and a few are large, such as the link between two steps that stand or fall
+# together. So a weight's prior widens with its square, up to a limit.
+_LINK_TAIL, _WIDEST = np.float32(5), np.float32(0.25)
+# The share of its certainty that a weight loses with each use, so that it can follow a log that changes.
+_DRIFT = np.float32(2.5e-5)
 
 
 def start(numbered: Numbered) -> tuple[Records, ...]:
@@ -174,7 +179,7 @@ def _list_terms(terms: Records, row: Record, raw: Record, x: Record, past: Recor
     for lag in range(_ANSWERS):
         other = past.questions[lag]
         if other and other != row.q:
-            each = _term(_QUESTIONS, _link(6, row.q, other), past.surprises[lag], 0.0042)
+            each = _term(_QUESTIONS, _link(6, row.q, other), past.surprises[lag], 0.012 / (1 + 0.6 * lag))
             terms[n].at, terms[n].family, terms[n].value, terms[n].prior = each
             n += 1
     for lag in range(_TOPICS):
@@ -240,6 +245,8 @@ def run(
         for j in range(n):
             term = terms[j]
             weight = weights[term.at]
+            tail = _LINK_TAIL if term.family == _QUESTIONS else _ONE
+            term.prior += min(tail * weight.mean * weight.mean, _WIDEST)
             push = weight.mean * term.value
             within = within + push if term.family == terms[max(j - 1, 0)].family else push
             sums[term.family] = within + within
@@ -262,7 +269,7 @@ def run(
             doubt = _ONE - weight.sure
             pull = term.prior * doubt * term.value
             weight.mean += pull * step
-            weight.sure += doubt * pull * term.value * gain
+            weight.sure += doubt * pull * term.value * gain - _DRIFT * weight.sure
         x.shock = 2 * (row.y - p)
         _remember(past, row, x)
         question.trend, question.ease = 0.9 * question.trend + 0.25 * x.shock, x.ease

@@ -35,7 +35,7 @@ RECIPES = {
     "default": Recipe(
         12_000,
         2048,
-        simulated_tutors=8,
+        simulated_tutors=12,
         simulated_courses=24,
         twin_classes=120,
         muon=("first.weight", "rest.0.weight"),
@@ -46,7 +46,7 @@ _RATE, _WEIGHT_DECAY = 5e-3, 0.05
 _EPOCHS = 4
 _SMALL_LOG = 20_000
 _TWINS_FROM, _TWINS_LONGEST = 150_000, 400
-_SIMULATED_WEIGHT = 0.5
+_SIMULATED_WEIGHT = 0.4
 
 
 class Source(NamedTuple):

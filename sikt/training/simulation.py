@@ -75,15 +75,23 @@ def simulated_course(seed: int, answers: int = 15_000) -> Log:
 
 
 class _Problem(NamedTuple):
-    """Per step: its skills, its ease, and how much it leans on each earlier step."""
+    """Per step: its skills and ease, how much it leans on earlier steps, and one that it may just repeat."""
 
     skills: list[NDArray[Any]]
     ease: NDArray[Any]
     leans: NDArray[Any]
+    repeats: NDArray[Any]
+    repeat_chance: NDArray[Any]
 
 
 def _problem(
-    rng: np.random.Generator, skills: NDArray[Any], steps: int, spread: float, carry: float, multi: float
+    rng: np.random.Generator,
+    skills: NDArray[Any],
+    steps: int,
+    spread: float,
+    carry: float,
+    multi: float,
+    tied: float,
 ) -> _Problem:
     chosen = [
         rng.choice(skills, min(1 + rng.binomial(2, multi), len(skills)), replace=False) for _ in range(steps)
@@ -94,7 +102,9 @@ def _problem(
             chosen[step] = chosen[step - 1]
         for _ in range(rng.poisson(1.1)):
             leans[step, max(step - rng.geometric(0.6), 0)] += rng.exponential(carry)
-    return _Problem(chosen, rng.normal(0, spread, steps), np.minimum(leans, 5))
+    repeats = np.arange(steps) - rng.geometric(0.6, steps)
+    chance = (repeats >= 0) * (rng.random(steps) < tied) * rng.uniform(0.4, 0.95, steps)
+    return _Problem(chosen, rng.normal(0, spread, steps), np.minimum(leans, 5), repeats.clip(0), chance)
 
 
 def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
@@ -107,7 +117,7 @@ def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
     )
     spread, carry, multi = rng.uniform(0.4, 1.4), rng.uniform(0.3, 1.8), rng.choice([0, 0, 0.2])
     # A course gives everyone the same problems; an adaptive tutor deals variants of a few templates.
-    variants, length = rng.choice([1, 1, 8, 300]), rng.uniform(2, 9)
+    variants, length, tied = rng.choice([1, 1, 8, 300]), rng.uniform(2, 9), rng.choice([0, 0.15, 0.4])
     per_student = answers / students / units / (1 + length) / 0.7
     mood_size, sheet_size, learning = rng.uniform(0, 0.6), rng.uniform(0.1, 1.0), rng.uniform(0.1, 0.6)
     ability = rng.normal(rng.uniform(0.2, 1.9), rng.uniform(0.4, 1.0), students)
@@ -124,7 +134,7 @@ def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
         skills = np.arange(max(unit * per_unit - 2, 0), (unit + 1) * per_unit)
         count = max(round(per_student), 1)
         templates = [
-            _problem(rng, skills, 1 + rng.poisson(length), spread, carry, multi)
+            _problem(rng, skills, 1 + rng.poisson(length), spread, carry, multi, tied)
             for _ in range(count if variants == 1 else rng.integers(1, 6))
         ]
         for turn in range(count):
@@ -150,6 +160,8 @@ def simulated_tutor(seed: int, answers: int = 60_000) -> Log:
                         - (slips - 0.15) @ problem.leans[step]
                     )
                     right = rng.logistic(size=len(who)) < logit
+                    repeated = rng.random(len(who)) < problem.repeat_chance[step]
+                    right = np.where(repeated, slips[:, problem.repeats[step]] == 0, right)
                     slips[:, step] = ~right
                     practice[at] += 1
                     duration = np.exp(2.8 + pace[who] - 0.15 * logit + rng.normal(0, 0.7, len(who)))

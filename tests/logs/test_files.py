@@ -3,6 +3,9 @@
 import argparse
 import gzip
 import io
+import os
+import subprocess
+import sys
 import zipfile
 
 import pandas as pd
@@ -148,3 +151,25 @@ def test_the_command_line_options(tmp_path, capsys):
     assert "3 rows read = 2 used + 0 merged + 1 left out" in capsys.readouterr().err
     assert pd.read_csv(rows).iloc[0][["row", "reason"]].tolist() == [4, "no student"]
     assert pd.read_csv(tags)["q_id"].tolist() == ["q", "r"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
+@pytest.mark.parametrize("kind", ["gzip", "file"])
+def test_oversized_input_is_refused_under_a_memory_cap(kind, tmp_path):
+    import resource
+
+    path = tmp_path / "big.csv"
+    with path.open("wb") as file:
+        if kind == "gzip":
+            file.write(gzip.compress(b"a,b,1\n" * 2**22) * 200)
+        else:
+            file.truncate(limits.FILE_BYTES + 1)
+    done = subprocess.run(
+        [sys.executable, "-m", "sikt", "convert", path, "-o", tmp_path / "out.csv"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30)),
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert "than the limit" in done.stderr
