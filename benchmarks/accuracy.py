@@ -1,4 +1,4 @@
-"""The figures of the model card, all on test students."""
+"""The figures of the model card."""
 
 from collections.abc import Callable
 
@@ -34,7 +34,7 @@ def _fitted() -> pd.DataFrame:
     )
 
 
-def _beyond_auc(models: dict[str, Model], label: str) -> None:
+def _beyond_auc(models: dict[str, Model], label: str, forecast_on: str | None) -> None:
     """Classrooms, common sense and the forecast, with the model given for each log."""
     rooms = pd.concat({n: checks.classrooms(models[n], corpus.load(n), "test") for n in corpus.names()})
     rooms["logs won"] = rooms["model"] < rooms[list(RUNNING)].min(axis=1)
@@ -46,11 +46,11 @@ def _beyond_auc(models: dict[str, Model], label: str) -> None:
     )
 
     def ahead(name: str, log: Log) -> dict[str, float]:
-        briers = checks.forecast_briers(models[name], log, "test")
+        briers = checks.forecast_briers(models[name], log, forecast_on)
         gain = 100 * (1 - briers["forecast"] / briers["gradebook"])
         return briers | {"gain %": gain, "nonsense %": 100 * checks.nonsense(models[name], log, "test")}
 
-    show(f"Forecast Brier scores and common sense, {label}", with_mean(_per_log(ahead)), 3)
+    show(f"Forecast Brier scores and common sense, {label}", with_mean(_per_log(ahead), partial=True), 3)
 
 
 def shipped() -> None:
@@ -66,7 +66,7 @@ def shipped() -> None:
         return row | {baseline: auc_on_test(log, predict(log)) for baseline, predict in RUNNING.items()}
 
     show("AUC of the shipped models", with_mean(_per_log(measure).join(_fitted())), 2)
-    _beyond_auc(dict.fromkeys(corpus.names(), default), "shipped model")
+    _beyond_auc(dict.fromkeys(corpus.names(), default), "shipped model", "test")
 
 
 def left_out() -> None:
@@ -95,4 +95,5 @@ def left_out() -> None:
         with_mean(table.assign(lead=table["left out"] - table["Best-LR"])),
         2,
     )
-    _beyond_auc(models, "platform left out")
+    # These models have seen none of the log's students, so the forecast can be scored on all.
+    _beyond_auc(models, "platform left out", None)

@@ -10,7 +10,7 @@ from sikt.baselines.running import RUNNING
 from sikt.forecasts import forecast
 from sikt.logs import Log
 from sikt.model import Model
-from sikt.splits import cut, sample_students, split_students
+from sikt.splits import cut, split_students
 from sikt.training.twins import following, with_result
 from sikt.training.variants import classroom, first_answers, one_stamp_per_sitting, without
 
@@ -56,12 +56,16 @@ def nonsense(model: Model, log: Log, split: str, flips: int = 100) -> float:
     return float(np.mean(lowered))
 
 
-def forecast_briers(model: Model, log: Log, split: str, most_answers: int | None = None) -> dict[str, float]:
-    """Brier scores of the forecast and of a gradebook, on next answers per skill after 60% of the log."""
-    if most_answers:
-        log = log.take(sample_students(log, most_answers))
+def forecast_briers(model: Model, log: Log, split: str | None) -> dict[str, float]:
+    """Brier scores of the forecast and of a gradebook, on next answers per skill after 60% of the log.
+
+    Without a split, every student is scored.
+    """
     past, moment, later = cut(log, 0.6)
-    later = later[(split_students(log) == split)[later["position"]]]
+    if split:
+        later = later[(split_students(log) == split)[later["position"]]]
+    if later.empty:
+        return {"cases": 0, "forecast": np.nan, "gradebook": np.nan}
     asked = log.frame.iloc[later["position"]][["stu_id", "is_right"]].assign(k_id=later["skill"].array)
     scored = model.score(log.take(past), keep=False)
     table = forecast(scored, None if pd.isna(moment) else moment, students=asked["stu_id"].unique())

@@ -15,6 +15,6 @@ def show(title: str, table: pd.DataFrame, digits: int = 1) -> None:
     print(f"\n## {title}\n", *(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
 
 
-def with_mean(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with a last row of means, for the columns that every row has."""
-    return pd.concat([table, table.mean(skipna=False).to_frame("**mean**").T]).rename_axis(table.index.name)
+def with_mean(table: pd.DataFrame, partial: bool = False) -> pd.DataFrame:
+    """The table with a last row of means: unless `partial`, only for the columns that every row has."""
+    return pd.concat([table, table.mean(skipna=partial).to_frame("**mean**").T]).rename_axis(table.index.name)
