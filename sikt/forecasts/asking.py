@@ -101,5 +101,6 @@ def later_rows(scored: Scored, students: Codes, like: Codes, when: float, result
 
 
 def chances(scored: Scored, batch: Batch) -> NDArray[np.floating]:
-    """The running calibration is fitted to next answers, so forecasts use the last layer as trained."""
-    return sigmoid(scored.model.network(scored.model.encode(batch)).double().numpy())
+    """Chances under the running calibration as it stood at the end of the log."""
+    last, hidden = scored.calibration.latest, scored.model.network.hidden(scored.model.encode(batch))
+    return sigmoid(hidden.numpy() @ last[:-1] + last[-1])

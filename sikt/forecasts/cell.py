@@ -33,7 +33,7 @@ def explain_forecast(scored: Scored, student: str, skill: str, at: Any = None) -
     rows = asking.later_rows(scored, _student(scored, student), _questions(scored, skill), when)
     chunk = scored.tracker.feed(rows)
     batch = scored.feed.describe(chunk)
-    game = Game.of(scored.model, batch, np.tile(scored.calibration.trained, (QUESTIONS, 1)))
+    game = Game.of(scored.model, batch, np.tile(scored.calibration.latest, (QUESTIONS, 1)))
     shown = shown_values(chunk.side, chunk.windows, np.nan, scored.y)[list(scored.model.players)]
     parts = shapley.exact(game), base_values(game), asking.chances(scored, batch)
     values, base, p = (each.mean(0, keepdims=True) for each in parts)
@@ -51,6 +51,7 @@ def what_if(
     """The forecast after the student gives these further answers, for a question of this difficulty.
 
     The answers are added to the log, at the time of the forecast, on the skill's typical questions.
+    They change every input, but not the running calibration.
     """
     count = len(results)
     if count > MOST_IMAGINED or not set(results) <= {0, 1}:

@@ -37,19 +37,19 @@ class Calibration:
     def __init__(self, network: Network, masks: Masks) -> None:
         self._network, self._masks = network, masks
         last, settings = network.last, network.settings
-        self.trained = np.append(last.weight.detach().numpy()[0], last.bias.item()).astype(np.float64)
-        size = len(self.trained)
-        prior = _SLOPE_VARIANCE * np.outer(self.trained, self.trained) + (settings.adapt + 1e-9) * np.eye(
+        self._trained = np.append(last.weight.detach().numpy()[0], last.bias.item()).astype(np.float64)
+        size = len(self._trained)
+        prior = _SLOPE_VARIANCE * np.outer(self._trained, self._trained) + (settings.adapt + 1e-9) * np.eye(
             size
         )
         prior[-1, -1] += settings.intercept
         self._prior = np.linalg.inv(prior)
         self._evidence = np.zeros((size, size))
         self._starts = [0]
-        self._weights = [self.trained]
+        self._weights = [self._trained]
 
     def _last_layer_inputs(self, encoded: Tensor) -> Floats:
-        rows = np.ones((len(encoded), len(self.trained)))
+        rows = np.ones((len(encoded), len(self._trained)))
         rows[:, :-1] = self._network.hidden(encoded).numpy()
         return rows
 
@@ -57,7 +57,7 @@ class Calibration:
         """Chances for the next answers. Every call but the last must hold whole blocks."""
         rows = self._last_layer_inputs(encoded)
         if not self._network.settings.calibrate:
-            return sigmoid(rows @ self.trained)
+            return sigmoid(rows @ self._trained)
         seen, edges = self._starts[-1], [0]
         while edges[-1] < len(rows):
             edges.append(min(edges[-1] + _block(seen + edges[-1]), len(rows)))
@@ -70,11 +70,11 @@ class Calibration:
 
     def _learn(self, x: Floats, y: NDArray[np.integer], blank: Floats) -> Floats:
         """Predict a block, then learn from it."""
-        weights, fading = self._weights[-1], len(x) / _MEMORY
+        weights, fading = self.latest, len(x) / _MEMORY
         chance = sigmoid(x @ weights)
         self._evidence *= 1 - fading
         self._evidence += (x.T * (chance * (1 - chance))) @ x
-        pull = (y - chance) @ x + fading * self._prior @ (self.trained - weights)
+        pull = (y - chance) @ x + fading * self._prior @ (self._trained - weights)
         caution = 1.0
         if self._network.settings.adapt:
             caution += _CAUTION / (self._starts[-1] + len(x))
@@ -84,6 +84,11 @@ class Calibration:
             pull += (y.sum() - len(x) * base) * blank
         self._weights.append(weights + np.linalg.solve(caution * self._prior + self._evidence, pull))
         return chance
+
+    @property
+    def latest(self) -> Floats:
+        """The last layer, bias last, after every answer so far."""
+        return self._weights[-1]
 
     def weights_at(self, positions: NDArray[np.integer]) -> Floats:
         """The last layer, bias last, that scored each of these answers."""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,6 +88,7 @@ def test_what_if_equals_scoring_the_changed_log(model):
     frame = frame[(frame.stu_id != "pupil0") | (frame.k_id != "skill1")]
     added = pd.DataFrame({"stu_id": "pupil0", "q_id": "question1", "k_id": "skill1", "is_right": [1, 0, 1]})
     before, after = (model.score(sikt.read_log(each)) for each in (frame, pd.concat([frame, added])))
+    after = replace(after, calibration=before.calibration)
     assert sikt.what_if(before, "pupil0", "skill1", [1, 0, 1]) == pytest.approx(
         sikt.what_if(after, "pupil0", "skill1"), abs=1e-6
     )
