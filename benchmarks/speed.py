@@ -129,7 +129,7 @@ def rivals() -> None:
         return float(np.abs(np.array(found) - truth).mean())
 
     # The largest budget at which shap is still no more accurate than we are.
-    evaluations = step = 2 * players + 1
+    evaluations = step = 4 * (2 * players + 1)
     while permuted(evaluations + step) >= error:
         evaluations += step
     rows["beeswarm, 2,000 cases"] = (

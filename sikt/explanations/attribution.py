@@ -90,7 +90,8 @@ def attribute(
             return progress and progress((done + share * size) / len(at))
 
         game = game_of(scored, some)
-        values.append(shapley.exact(game, report) if exact else shapley.sampled(game, seed, report))
+        values.append(shapley.exact(game, report) if exact else shapley.sampled(game, seed))
+        report(1)
         base.append(base_values(game))
     return Attribution(at, np.vstack(values), np.concatenate(base), scored.p[at], scored.values(at), exact)
 

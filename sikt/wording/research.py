@@ -105,7 +105,7 @@ def cohort_label(cohort: Cohort) -> str:
 
 def sample_note(cases: int, among: int, exact: bool, seed: int) -> str:
     """Which answers some SHAP values are of, and whether they are exact."""
-    from sikt.explanations.shapley import COALITIONS
+    from sikt.explanations.design import COALITIONS
 
     which = f"A random sample of {cases:,} of {among:,} answers" if cases < among else count(cases, "answer")
     how = "exact values" if exact else f"values estimated from {COALITIONS} sampled coalitions"

@@ -20,7 +20,9 @@ def test_the_weights_reach_the_auc_in_the_model_card(model, name):
     card = (ROOT / "docs" / "model-card.md").read_text(encoding="utf-8")
     recorded = re.search(rf"\| {name} \| (?P<default>\d+\.\d+) \| (?P<paper>\d+\.\d+) \|", card)
     log = real_log(name)
-    assert auc_on_test(log, model.score(log, keep=False).p) == pytest.approx(float(recorded[model.name]), abs=0.02)
+    assert auc_on_test(log, model.score(log, keep=False).p) == pytest.approx(
+        float(recorded[model.name]), abs=0.02
+    )
 
 
 def test_a_right_answer_does_not_lower_the_next_prediction(sample):
