@@ -75,7 +75,9 @@ class Numbered:
         self.sq = _Numbering(_pair(self.s.codes, self.q.codes), MOST_IMAGINED)
 
         names = log.frame["k_id"].cat.categories
-        sets = [names[code].split(SKILL_JOINER) if code >= 0 else [] for code in (-1, *self.k.known)]
+        sets: list[list[str]] = [
+            names[code].split(SKILL_JOINER) if code >= 0 else [] for code in (-1, *self.k.known)
+        ]
         self._members = pd.factorize(np.array([name for each in sets for name in each], dtype=object))[0] + 1
         self._set_sizes = np.array([len(each) for each in sets])
         self.skill_count = int(self._members.max(initial=0)) + 1

@@ -37,7 +37,8 @@ def dumps(network: Network, info: dict[str, Any]) -> bytes:
 
 
 def _build(stored: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Network:
-    settings = Settings(**stored | {name: tuple(stored[name]) for name in ("inputs", "step_inputs", "head")})
+    lists: dict[str, Any] = {name: tuple(stored[name]) for name in ("inputs", "step_inputs", "head")}
+    settings = Settings(**stored | lists)
     known = {column.name for column in INPUT_COLUMNS}
     if not (known.issuperset(settings.inputs) and COLUMN_AT.keys() >= set(settings.step_inputs)):
         raise ValueError("it asks for inputs that do not exist")

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sikt
+from sikt.explanations import attribute
 from sikt.features.tracker import CHUNK
 from tests.awkward import AWKWARD, answers
 from tests.core.logs import frames, quick
@@ -81,6 +83,17 @@ def test_strong_and_weak_students_are_told_apart(model):
     late = model.predict(sikt.read_log(frame))[300:].groupby("stu_id").p_correct.mean()
     assert late["pupil0"] > 0.85
     assert late["pupil1"] < 0.2
+
+
+def test_ten_logs_at_once_get_the_same_numbers_as_one_by_one():
+    def work(seed):
+        scored = sikt.load_model().score(sikt.read_log(answers(20, 60, 6, size=CHUNK + 500, seed=seed)))
+        values = attribute(scored, np.arange(0, 3000, 100)).values.ravel()
+        return np.concatenate([scored.p, values, sikt.forecast(scored).p_correct])
+
+    with ThreadPoolExecutor(10) as pool:
+        together = list(pool.map(work, range(10)))
+    np.testing.assert_allclose(together, list(map(work, range(10))), atol=1e-5)
 
 
 def test_scoring_wants_a_log():
