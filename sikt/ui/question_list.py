@@ -26,7 +26,7 @@ def show_questions(questions: pd.DataFrame) -> None:
     shown = questions.sort_values("check_key", ascending=False, kind="stable").head(MOST_ROWS)
     table = shown.round({"rate": 2, "strong_rate": 2, "weak_rate": 2}).assign(
         k_id=as_text(shown["k_id"]).map(skill_names, na_action="ignore"),
-        check_key=shown["check_key"].map({True: "Check the key", False: None}),
+        check_key=shown["check_key"].map({True: "Key?", False: None}),
     )
     share: dict[str, Any] = {"format": "percent", "step": 0.01}
     columns = {
@@ -44,7 +44,7 @@ def show_questions(questions: pd.DataFrame) -> None:
         ),
         "weak_rate": st.column_config.NumberColumn("Weak", help="Right among the weakest third.", **share),
         "median_time": st.column_config.NumberColumn("Usual time", format="%.0f s"),
-        "check_key": "Note",
+        "check_key": st.column_config.TextColumn("Check", help="Strong students miss it: check its key."),
     }
     st.dataframe(
         table.dropna(axis="columns", how="all"), hide_index=True, column_config=columns, placeholder=""

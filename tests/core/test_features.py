@@ -3,8 +3,8 @@ import pandas as pd
 from hypothesis import given
 
 import sikt
-from benchmarks.literal import literal_features
 from sikt.features import INPUT_COLUMNS, Tracker, tracker
+from tests.core.literal import literal_features
 from tests.core.logs import frames, quick
 
 
