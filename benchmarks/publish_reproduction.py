@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.tables import markdown
 from sikt.paths import ROOT
 from sikt.reproduce.findings import RULE
 from sikt.reproduce.published import FOLDER
@@ -20,7 +21,7 @@ _MARK = "<!-- The rest of this page is written by benchmarks/publish_reproductio
 
 def _table(frame: pd.DataFrame) -> str:
     rows = [(frame.index.name, *frame.columns), ["---"] * (frame.shape[1] + 1), *frame.itertuples(name=None)]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+    return markdown(rows)
 
 
 def results_markdown(results: Results) -> str:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sikt import metrics
 from sikt.logs.log import Log
-from sikt.loop import Schedule
+from sikt.loop import Schedule, validation_scores
 
 Chances = NDArray[np.float64]
 
@@ -35,5 +34,4 @@ def numbered(known: pd.Index, ids: pd.Series) -> NDArray[np.int64]:
 
 def checked(valid: Log, p: NDArray[Any]) -> tuple[float, float]:
     """Log loss and AUC, as the training loop wants them."""
-    y = valid.frame["is_right"].to_numpy()
-    return float(metrics.log_losses(y, p).mean()), metrics.auc(y, p)
+    return validation_scores(valid.frame["is_right"].to_numpy(), p)

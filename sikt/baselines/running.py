@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sikt.features.compiled import compiled
+from sikt.features.rows import pair_keys
 from sikt.logs.log import Log
 
 
@@ -36,7 +37,7 @@ def _rasch(
 def online_rasch(log: Log) -> NDArray[np.float64]:
     """A logistic model of student, student and skill, skill and question, updated with shrinking steps."""
     student, skill, question = (log.codes(name).astype(np.int64) for name in ("stu_id", "k_id", "q_id"))
-    pair = np.where(skill < 0, -1, pd.factorize(student << 32 | skill + 1)[0])
+    pair = np.where(skill < 0, -1, pd.factorize(pair_keys(student, skill + 1))[0])
     slots, size = np.zeros((len(log), 4), np.int64), 1
     for column, codes in enumerate((student, pair, skill, question)):
         slots[:, column] = np.where(codes < 0, 0, codes + size)

@@ -83,16 +83,13 @@ def attribute(
         )
     exact = len(at) <= _EXACT_UP_TO if exact is None else exact
     values, base = [], []
-    for start in range(0, len(at), _CASES_AT_ONCE):
-        some = at[start : start + _CASES_AT_ONCE]
-
-        def report(share: float, done: int = start, size: int = len(some)) -> object:
-            return progress and progress((done + share * size) / len(at))
-
-        game = game_of(scored, some)
-        values.append(shapley.exact(game, report) if exact else shapley.sampled(game, seed))
-        report(1)
+    step = _EXACT_UP_TO if exact else _CASES_AT_ONCE
+    for start in range(0, len(at), step):
+        game = game_of(scored, at[start : start + step])
+        values.append(shapley.exact(game) if exact else shapley.sampled(game, seed))
         base.append(base_values(game))
+        if progress:
+            progress(min((start + step) / len(at), 1))
     return Attribution(at, np.vstack(values), np.concatenate(base), scored.p[at], scored.values(at), exact)
 
 

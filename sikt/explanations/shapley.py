@@ -10,7 +10,6 @@ from torch import Tensor
 
 from sikt.explanations.design import COALITIONS, design
 from sikt.explanations.game import Game
-from sikt.model import Progress
 
 # Coalitions per matrix product: few enough to stay in the processor's cache.
 _BLOCK_BITS = 13
@@ -48,14 +47,9 @@ def _exact_case(game: Game) -> Tensor:
     return values
 
 
-def exact(game: Game, progress: Progress = None) -> NDArray[np.float64]:
-    cases = len(game.parts)
-    values = np.zeros(game.parts.shape[:2])
-    for case in range(cases):
-        values[case] = _exact_case(game.take(slice(case, case + 1))).numpy()
-        if progress:
-            progress((case + 1) / cases)
-    return values
+def exact(game: Game) -> NDArray[np.float64]:
+    cases = (game.take(slice(case, case + 1)) for case in range(len(game.parts)))
+    return torch.stack([_exact_case(case) for case in cases]).numpy()
 
 
 def sampled(game: Game, seed: int = 0) -> NDArray[np.float64]:

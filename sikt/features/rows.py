@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sikt.features.compiled import Records
-from sikt.logs.log import Log
+from sikt.logs.log import Log, members_of
 from sikt.schema import SKILL_JOINER
 
 ASKED = -1
@@ -52,7 +52,8 @@ class _Numbering:
         return slots
 
 
-def _pair(left: Codes, right: Codes) -> Codes:
+def pair_keys(left: Codes, right: Codes) -> Codes:
+    """One key for each pair of numbers; the right ones must not be negative."""
     return (left.astype(np.int64) << 32) | right
 
 
@@ -71,8 +72,8 @@ class Numbered:
         self.k = _Numbering(log.codes("k_id"), 0)
         # Skill 0 is "no skill", wherever it first appears.
         self.k.codes[log.codes("k_id") < 0] = 0
-        self.sk = _Numbering(_pair(self.s.codes, self.k.codes), MOST_IMAGINED)
-        self.sq = _Numbering(_pair(self.s.codes, self.q.codes), MOST_IMAGINED)
+        self.sk = _Numbering(pair_keys(self.s.codes, self.k.codes), MOST_IMAGINED)
+        self.sq = _Numbering(pair_keys(self.s.codes, self.q.codes), MOST_IMAGINED)
 
         names = log.frame["k_id"].cat.categories
         sets: list[list[str]] = [
@@ -83,16 +84,15 @@ class Numbered:
         self.skill_count = int(self._members.max(initial=0)) + 1
         pairs = self.sk.known.to_numpy()
         self._part_edges, skills, owner = self._split(pairs & 0xFFFFFFFF)
-        self.part = _Numbering(_pair(pairs[owner] >> 32, skills), MOST_IMAGINED * int(self._set_sizes.max()))
+        self.part = _Numbering(
+            pair_keys(pairs[owner] >> 32, skills), MOST_IMAGINED * int(self._set_sizes.max())
+        )
         self._parts = np.rec.fromarrays([skills, self.part.codes], dtype=PART).view(np.ndarray)
 
     def _split(self, k: Codes) -> tuple[Codes, Codes, Codes]:
         """Where each set's single skills start and end, those skills, and whose they are."""
-        sizes = self._set_sizes[k]
-        edges = np.concatenate([[0], np.cumsum(sizes)])
-        owner = np.repeat(np.arange(len(k)), sizes)
-        shift = np.cumsum(self._set_sizes)[k] - edges[1:]
-        return edges, self._members[np.arange(len(owner)) + shift[owner]], owner
+        owner, member = members_of(self._set_sizes, k)
+        return np.append(0, np.cumsum(self._set_sizes[k])), self._members[member], owner
 
     def logged(self, start: int, stop: int) -> Rows:
         frame = self.log.frame
@@ -116,11 +116,11 @@ class Numbered:
         rows = np.zeros(len(results), ROW)
         rows["position"] = len(self.log) + np.arange(len(rows))
         rows["s"], rows["q"], rows["k"] = student, question, skill
-        rows["sk"] = self.sk.find(_pair(rows["s"], rows["k"]), written)
+        rows["sk"] = self.sk.find(pair_keys(rows["s"], rows["k"]), written)
         # A question about the future is new to the student, whatever they have tried.
-        rows["sq"][written] = self.sq.find(_pair(rows["s"], rows["q"])[written], written[written])
+        rows["sq"][written] = self.sq.find(pair_keys(rows["s"], rows["q"])[written], written[written])
         edges, skills, owner = self._split(rows["k"])
         rows["first_part"], rows["last_part"] = edges[:-1], edges[1:]
         rows["y"], rows["duration"], rows["t"] = results, np.nan, t
-        slots = self.part.find(_pair(rows["s"][owner], skills), written[owner])
+        slots = self.part.find(pair_keys(rows["s"][owner], skills), written[owner])
         return Rows(rows, np.rec.fromarrays([skills, slots], dtype=PART).view(np.ndarray))

@@ -45,11 +45,15 @@ def _matrix(records: Records) -> Records:
     return records.view(records.dtype[0]).reshape(len(records), len(records.dtype.descr))
 
 
+def side_table(numbered: Numbered) -> pd.DataFrame:
+    """`side_information` for a log that is already numbered."""
+    features, _ = _side(numbered.logged(0, len(numbered.log)).rows, side.start(numbered))
+    return pd.DataFrame(_matrix(features), columns=list(FEATURES), copy=False)
+
+
 def side_information(log: Log) -> pd.DataFrame:
     """The paper's 14 features for every answer, from earlier answers only. Unknown is NaN."""
-    numbered = Numbered(log)
-    features, _ = _side(numbered.logged(0, len(log)).rows, side.start(numbered))
-    return pd.DataFrame(_matrix(features), columns=list(FEATURES), copy=False)
+    return side_table(Numbered(log))
 
 
 class Tracker:

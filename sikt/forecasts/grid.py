@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sikt.errors import SiktError
 from sikt.features import Chunk
+from sikt.features.rows import pair_keys
 from sikt.features.tracker import CHUNK
 from sikt.forecasts import asking
 from sikt.forecasts.asking import QUESTIONS, Codes
@@ -23,7 +24,7 @@ MOST_FORECASTS = 50_000_000
 def _chances(scored: Scored, students: Codes, skills: Codes, when: float, progress: Progress) -> NDArray[Any]:
     like, numbered = asking.reference_answers(scored), scored.tracker.numbered
     # A skill with few questions repeats some: each is asked once and weighted.
-    keys = numbered.q.codes[like].astype(np.int64) << 32 | numbered.k.codes[like]
+    keys = pair_keys(numbered.q.codes[like], numbered.k.codes[like])
     same = keys[:, :, None] == keys[:, None, :]
     weights = same.mean(2) * (same.argmax(2) == np.arange(QUESTIONS))
     p, step = np.empty(len(students)), CHUNK // QUESTIONS

@@ -71,12 +71,18 @@ class Log:
         if (codes < 0).any():
             sets.append([NO_SKILL])
         skills = pd.Categorical([skill for names in sets for skill in names])
-        sizes = np.array([len(names) for names in sets], dtype=np.int64)
-        each = sizes[codes]
-        position = np.repeat(np.arange(len(self)), each)
-        shift = np.cumsum(sizes)[codes] - np.cumsum(each)
-        member = np.arange(len(position)) + shift[position]
+        position, member = members_of(np.array([len(names) for names in sets], dtype=np.int64), codes)
         return pd.DataFrame({"position": position, "skill": skills[member]})
 
 
 NO_SKILL = "(no skill)"
+
+
+def members_of(sizes: NDArray[Any], chosen: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """List the members of the chosen sets, where sets of these sizes lie end to end.
+
+    For each member: which entry of `chosen` it belongs to, and where it lies.
+    """
+    each = sizes[chosen]
+    owner = np.repeat(np.arange(len(chosen)), each)
+    return owner, np.arange(len(owner)) + (np.cumsum(sizes)[chosen] - np.cumsum(each))[owner]

@@ -1,6 +1,6 @@
 """Picks a network's own columns out of the feature passes."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,9 +16,6 @@ class Batch(NamedTuple):
     inputs: Tensor
     steps: Tensor
     present: Tensor
-
-    def take(self, rows: Any) -> "Batch":
-        return Batch(*(part[rows] for part in self))
 
 
 class Feed:

@@ -10,7 +10,8 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from sikt.features import Tracker, side_information
+from sikt.features import Tracker
+from sikt.features.tracker import side_table
 from sikt.logs.log import Log
 from sikt.model.calibration import Calibration
 from sikt.model.feed import Batch, Feed
@@ -68,7 +69,7 @@ class Scored:
     def side(self) -> pd.DataFrame:
         """The paper's 14 features for every answer."""
         if "side" not in self.memo:
-            self.memo["side"] = side_information(self.log)
+            self.memo["side"] = side_table(self.tracker.numbered)
         return self.memo["side"]
 
     def batch(self, positions: NDArray[np.integer] | slice) -> Batch:

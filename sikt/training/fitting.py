@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from sikt import metrics
 from sikt.features.tracker import CHUNK
-from sikt.loop import OnEpoch, Schedule, device, fit
+from sikt.loop import OnEpoch, Schedule, device, fit, validation_scores
 from sikt.model.feed import Batch
 from sikt.model.masking import Masks
 from sikt.model.network import Network
@@ -84,7 +83,7 @@ def fit_network(
         y = examples.y.numpy()
         batches = (examples.take(slice(at, at + CHUNK), where).batch for at in range(0, len(y), CHUNK))
         p = torch.cat([_logits(network, batch, *always) for batch in batches]).sigmoid().cpu().numpy()
-        return float(metrics.log_losses(y, p).mean()), metrics.auc(y, p)
+        return validation_scores(y, p)
 
     def validate() -> tuple[float, float]:
         loss, auc = pd.DataFrame([check(examples) for examples in checks], dtype=np.float64).mean()
