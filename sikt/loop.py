@@ -3,16 +3,13 @@
 import copy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import OneCycleLR
-
-from sikt import metrics
 
 _MUON_DECAY = 0.3
 
@@ -41,11 +38,6 @@ class Epoch(NamedTuple):
 
 
 OnEpoch = Callable[[Epoch], object] | None
-
-
-def validation_scores(y: NDArray[Any], p: NDArray[Any]) -> tuple[float, float]:
-    """Log loss and AUC, as `fit` wants them from `validate`."""
-    return float(metrics.log_losses(y, p).mean()), metrics.auc(y, p)
 
 
 def device() -> torch.device:

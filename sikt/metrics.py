@@ -40,6 +40,11 @@ def log_losses(y: Array, p: Array) -> Array:
     return np.asarray(-np.log(np.maximum(np.where(y == 1, p, 1 - p), 1e-7)))
 
 
+def validation_scores(y: Array, p: Array) -> tuple[float, float]:
+    """Log loss and AUC: one point of a learning curve."""
+    return float(log_losses(y, p).mean()), auc(y, p)
+
+
 def calibration_bins(y: Any, p: Any, bins: int = 10) -> pd.DataFrame:
     """`predicted`, `observed` and `n` in bins of equal count. Equal predictions share a bin."""
     y, p = np.asarray(y), np.asarray(p)

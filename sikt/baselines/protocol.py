@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sikt.logs.log import Log
-from sikt.loop import Schedule, validation_scores
+from sikt.loop import Schedule
+from sikt.metrics import validation_scores
 
 Chances = NDArray[np.float64]
 

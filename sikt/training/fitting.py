@@ -10,7 +10,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sikt.features.tracker import CHUNK
-from sikt.loop import OnEpoch, Schedule, device, fit, validation_scores
+from sikt.loop import OnEpoch, Schedule, device, fit
+from sikt.metrics import validation_scores
 from sikt.model.feed import Batch
 from sikt.model.masking import Masks
 from sikt.model.network import Network
